@@ -1,0 +1,1 @@
+"""The Python interface: from a NumPy array to events."""

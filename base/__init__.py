@@ -1,0 +1,1 @@
+"""Errors, atomic files and progress reporting, shared by every layer."""

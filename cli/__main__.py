@@ -1,0 +1,3 @@
+from hifrelay.cli.main import main
+
+main()

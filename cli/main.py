@@ -1,0 +1,37 @@
+"""The `hifrelay` program: finds the commands, and turns errors into one line and an exit status."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from hifrelay.base import progress
+from hifrelay.base.errors import HifError
+from hifrelay.cli import commands, output
+
+app = typer.Typer(
+    help="Put a high-impedance fault detector on a microcontroller, and prove what it does.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+
+
+@app.callback()
+def show_progress() -> None:
+    progress.tracker.set(output.progress_bar)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="hifrelay")
+    except HifError as error:
+        output.note(f"error: {error}")
+        sys.exit(error.exit_status)
+    except OSError as error:
+        output.note(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(2)

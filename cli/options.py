@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value on standard output.")]
+Data = Annotated[
+    Path, typer.Argument(metavar="DATA", help="A simulated data set, a path,label list, or a feature table.")
+]
+ModelFile = Annotated[Path | None, typer.Option("--model", help="A model file. Default: the shipped model.")]
+SettingsFile = Annotated[Path | None, typer.Option("--settings", help="Relay settings, as TOML.")]
+Channels = Annotated[
+    str | None,
+    typer.Option(
+        "--channels", help="Roles, like ia=NAME,ib=5: a name, or a 1-based column or analog channel."
+    ),
+]
+Rate = Annotated[
+    float | None, typer.Option("--rate", metavar="HZ", help="Sample rate, if the file lacks it.")
+]
+LineHz = Annotated[
+    float | None, typer.Option("--line-hz", metavar="HZ", help="Line frequency, if the file's is wrong.")
+]
+Report = Annotated[
+    Path | None, typer.Option("--report", metavar="FILE.html", help="Also write an HTML page.")
+]

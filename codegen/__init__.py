@@ -1,0 +1,1 @@
+"""The model file, C emitters and templates, and firmware images."""

@@ -1,0 +1,1 @@
+"""Hand-written C, shipped as package data."""

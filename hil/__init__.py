@@ -1,0 +1,1 @@
+"""Hardware in the loop: the serial link, boards and emulators, and host-versus-device comparison."""

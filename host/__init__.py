@@ -1,0 +1,1 @@
+"""Recordings, and the relay's C compiled and run on this computer."""

@@ -1,0 +1,53 @@
+"""A waveform in primary units, and what is known to have happened in it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+PHASE_CURRENTS = ("ia", "ib", "ic")
+PHASE_VOLTAGES = ("va", "vb", "vc")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Evenly sampled channels of equal length, in primary amps and volts.
+
+    `channels` is keyed by role: `ia`, `ib`, `ic`, and optionally `in`, `va`, `vb`, `vc`.
+    `full_scale` gives, by role, the peak at which the recorder's ADC clips, where that is known.
+    """
+
+    channels: dict[str, NDArray[np.floating]]
+    rate_hz: float
+    line_hz: float
+    name: str = "recording"
+    full_scale: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def samples(self) -> int:
+        return len(next(iter(self.channels.values())))
+
+    @property
+    def duration_s(self) -> float:
+        return self.samples / self.rate_hz
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What happened in a record. A user's list gives only `label`, and perhaps `group`."""
+
+    label: str  # the class
+    group: str | None = None  # records of one group stay in one fold
+    kind: str | None = None  # the simulated event, which is finer than the class
+    onset_s: float | None = None
+    phases: str = ""
+    surface: str | None = None
+    arc_model: str | None = None
+    fault_current_a: float | None = None  # rms through the fault, from onset to the end
+    feeder: str | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    recording: Recording
+    truth: Truth

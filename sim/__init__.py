@@ -1,0 +1,1 @@
+"""The electromagnetic-transient solver, feeders, events, sensor chain and studies."""

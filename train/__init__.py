@@ -1,0 +1,1 @@
+"""Learners as scikit-learn estimators, training, evaluation and paper reproductions."""
