@@ -1,0 +1,212 @@
+"""Rule lists and decision tables, as the model file stores them.
+
+Each member finds the rule that fires, and adds that rule's votes to the total. The votes are already
+divided among the members, so the device only compares and adds.
+"""
+
+from itertools import pairwise
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from hifrelay.base.errors import InputError
+from hifrelay.base.schema import Schema
+from hifrelay.codegen.classifiers.votes import MAX_FLASH_BYTES, MISSING, VOTE_ONE
+
+if TYPE_CHECKING:
+    from hifrelay.codegen.model import Model
+
+Value = Annotated[int, Field(strict=True, gt=MISSING, lt=-MISSING - 1)]
+Count = Annotated[int, Field(strict=True, ge=0)]
+Share = Annotated[int, Field(strict=True, ge=0, le=VOTE_ONE)]
+Name = Annotated[str, Field(min_length=1, max_length=64)]
+
+# Flash on a Cortex-M0+, rounded up from compiled models.
+MEMBER_BYTES = 256
+RULE_BYTES = 6
+BOUND_BYTES = 10
+SHARE_BYTES = 20
+
+
+class Condition(Schema):
+    """Holds when `min <= feature <= max`. A bound that is left out is open."""
+
+    feature: Count
+    min: Value | None = None
+    max: Value | None = None
+    if_missing: Share = 0  # how much of a row without this value meets the condition, out of 32768
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("a condition needs a min, a max or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"min {self.min} is above max {self.max}")
+        return self
+
+
+class Outcome(Schema):
+    """A vote for each class, and the training rows that ended here."""
+
+    votes: tuple[Share, ...] = Field(min_length=1)
+    covered: Count = 0
+    correct: Count = 0
+
+    @property
+    def winner(self) -> int:
+        return self.votes.index(max(self.votes))
+
+
+class Rule(Outcome):
+    when: tuple[Condition, ...] = Field(min_length=1)
+
+
+class RuleList(Schema):
+    """The first rule whose conditions all hold fires."""
+
+    form: Literal["list"] = "list"
+    name: Name
+    rules: tuple[Rule, ...]
+    otherwise: Outcome
+
+    @property
+    def outcomes(self) -> tuple[Outcome, ...]:
+        return (*self.rules, self.otherwise)
+
+    @property
+    def features(self) -> set[int]:
+        return {condition.feature for rule in self.rules for condition in rule.when}
+
+    @property
+    def splits_missing_rows(self) -> bool:
+        return any(condition.if_missing for rule in self.rules for condition in rule.when)
+
+    @property
+    def test_bytes(self) -> int:
+        conditions = [condition for rule in self.rules for condition in rule.when]
+        bounds = sum((each.min is not None) + (each.max is not None) for each in conditions)
+        shares = len(conditions) if self.splits_missing_rows else 0
+        return RULE_BYTES * len(self.rules) + BOUND_BYTES * bounds + SHARE_BYTES * shares
+
+    def conditions(self, index: int) -> tuple[Condition | int, ...]:
+        return self.rules[index].when
+
+
+class Column(Schema):
+    """Bin `n` holds the values above `n` of the cuts, so a value equal to a cut falls below it."""
+
+    feature: Count
+    cuts: tuple[Value, ...] = Field(max_length=65000)
+
+    @model_validator(mode="after")
+    def _ascending(self) -> Self:
+        if any(low >= high for low, high in pairwise(self.cuts)):
+            raise ValueError("cuts must ascend")
+        return self
+
+
+class Row(Outcome):
+    bins: tuple[Count | None, ...] = Field(min_length=1)  # null stands for a missing value
+
+
+class DecisionTable(Schema):
+    """The row whose bins equal those of the features fires."""
+
+    form: Literal["table"] = "table"
+    name: Name
+    columns: tuple[Column, ...]
+    rows: tuple[Row, ...]
+    otherwise: Outcome
+
+    @model_validator(mode="after")
+    def _rows_fit_columns(self) -> Self:
+        seen: dict[tuple[int | None, ...], int] = {}
+        for index, row in enumerate(self.rows):
+            if len(row.bins) != len(self.columns):
+                raise ValueError(f"rows.{index}: has {len(row.bins)} bins for {len(self.columns)} columns")
+            for column, bin_ in zip(self.columns, row.bins, strict=True):
+                if bin_ is not None and bin_ > len(column.cuts):
+                    raise ValueError(f"rows.{index}: feature {column.feature} has no bin {bin_}")
+            if seen.setdefault(row.bins, index) != index:
+                raise ValueError(f"rows.{index}: has the same bins as row {seen[row.bins]}")
+        return self
+
+    @property
+    def outcomes(self) -> tuple[Outcome, ...]:
+        return (*self.rows, self.otherwise)
+
+    @property
+    def features(self) -> set[int]:
+        return {column.feature for column in self.columns}
+
+    @property
+    def bin_bytes(self) -> int:
+        return 1 if all(len(column.cuts) < 255 for column in self.columns) else 2
+
+    @property
+    def test_bytes(self) -> int:
+        cuts = sum(24 + 4 * len(column.cuts) for column in self.columns)
+        return cuts + len(self.rows) * (2 + self.bin_bytes * len(self.columns))
+
+    def conditions(self, index: int) -> tuple[Condition | int, ...]:
+        """A row as conditions; a bare feature index says that the feature is missing."""
+        found: list[Condition | int] = []
+        for column, bin_ in zip(self.columns, self.rows[index].bins, strict=True):
+            if bin_ is None:
+                found.append(column.feature)
+            elif column.cuts:
+                low = column.cuts[bin_ - 1] + 1 if bin_ else None
+                high = column.cuts[bin_] if bin_ < len(column.cuts) else None
+                found.append(Condition.model_construct(feature=column.feature, min=low, max=high))
+        return tuple(found)
+
+
+Voter = RuleList | DecisionTable
+
+
+def flash_bytes(voter: Voter) -> int:
+    """An estimate, on the high side, of a member's code and constants."""
+    return MEMBER_BYTES + voter.test_bytes + 2 * len(voter.otherwise.votes) * len(voter.outcomes)
+
+
+class Rules(Schema):
+    kind: Literal["rules"] = "rules"
+    voters: tuple[Annotated[Voter, Field(discriminator="form")], ...] = Field(min_length=1, max_length=16)
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        return tuple(voter.name for voter in self.voters)
+
+    @property
+    def flash_bytes(self) -> int:
+        return sum(flash_bytes(voter) for voter in self.voters)
+
+    def check(self, feature_count: int, class_count: int) -> None:
+        """Raise `InputError` unless this suits a model of that shape and fits the device."""
+        one = VOTE_ONE // len(self.voters)
+        for voter in self.voters:
+            if (last := max(voter.features, default=-1)) >= feature_count:
+                raise InputError(f"{voter.name}: uses feature {last}; the model has 0 to {feature_count - 1}")
+            for number, outcome in enumerate(voter.outcomes, 1):
+                where = f"{voter.name}: rule {number}"
+                if len(outcome.votes) != class_count:
+                    raise InputError(f"{where}: has {len(outcome.votes)} votes for {class_count} classes")
+                if abs(sum(outcome.votes) - one) > class_count:
+                    raise InputError(f"{where}: votes add up to {sum(outcome.votes)}, and should to {one}")
+        if self.flash_bytes > MAX_FLASH_BYTES:
+            raise InputError(
+                f"the rules need about {self.flash_bytes / 1024:.1f} KiB of flash, and the limit is "
+                f"{MAX_FLASH_BYTES // 1024} KiB; train with a larger min_weight or a smaller max_bytes"
+            )
+
+    def emit(self, model: "Model") -> dict[str, str]:
+        """The C that defines `hif_classify`."""
+        from hifrelay.codegen.classifiers.rules_c import emit
+
+        return emit(self, model)
+
+    def describe(self, model: "Model", member: int, fired: int) -> str:
+        """The rule that `hif_classify` reported in `fired[member]`, in words and physical units."""
+        from hifrelay.codegen.classifiers.wording import rule_text
+
+        return rule_text(model, self.voters[member], fired)
