@@ -1,0 +1,10 @@
+"""The streaming fixed-point wavelet bank, generated as C."""
+
+from hifrelay.codegen.templating import render
+from hifrelay.codegen.wavelet.design import design_bank
+
+
+def bank_sources(wavelet: str = "db4", levels: int = 5) -> dict[str, str]:
+    """`hif_bank.h` and `hif_bank.c` for a Daubechies wavelet or symlet, named as in PyWavelets."""
+    bank = design_bank(wavelet, levels)
+    return {name: render(f"{name}.j2", bank=bank) for name in ("hif_bank.h", "hif_bank.c")}

@@ -1,0 +1,168 @@
+"""Chooses the bank's integer taps, shifts and gains, and bounds every value for any input."""
+
+from dataclasses import dataclass
+from functools import cache
+from math import ceil, comb, floor, log2
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hifrelay.base.errors import InputError
+
+BLOCK = 64
+MAX_SAMPLES = 4096
+FRACTION_BITS = 8
+GAIN_BITS = 12
+FULL_SCALE = 32768
+# Coefficients under this limit have squares that a 32-bit multiplier can sum exactly, a block at a time.
+COEFFICIENT_LIMIT = 2**25
+# The largest relative error of one filter's complex response, at any frequency.
+RESPONSE_TOLERANCE = 1 / 300
+# Longer filters need taps so large that 32 bits leave too few for a small signal.
+WAVELETS = ("db1", "db2", "db3", "db4", "db5", "db6", "sym4", "sym5", "sym6")
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A stream of integers in the bank: a filter's sums, less `shift` bits."""
+
+    name: str
+    stride: int  # samples for each value
+    shift: int
+    sum_limit: int  # of the filter's sum and of every partial sum
+    limit: int  # of a value
+    scale: float  # of a value, for one count of the orthonormal transform
+
+    @property
+    def count(self) -> int:
+        """Values in one block."""
+        return BLOCK // self.stride
+
+    @property
+    def half(self) -> int:
+        """What rounds a sum to the nearest value."""
+        return (1 << self.shift) >> 1
+
+    @property
+    def squares_limit(self) -> int:
+        return self.limit**2 * MAX_SAMPLES // self.stride
+
+    @property
+    def energy_shift(self) -> int:
+        return floor(log2(self.scale**2)) - FRACTION_BITS
+
+    @property
+    def energy_gain(self) -> int:
+        """With `energy_shift` and GAIN_BITS, takes summed squares to the unit that all bands share."""
+        return round(2 ** (self.energy_shift + FRACTION_BITS + GAIN_BITS) / self.scale**2)
+
+    @property
+    def product_limit(self) -> int:
+        return (self.squares_limit >> self.energy_shift) * self.energy_gain
+
+
+@dataclass(frozen=True)
+class Bank:
+    """Tap k of either filter meets the sample k steps before the newest."""
+
+    wavelet: str
+    factor: tuple[int, ...]  # the low-pass filter is this times a power of (1 + z)
+    details: tuple[Signal, ...]
+    approximations: tuple[Signal, ...]
+
+    block = BLOCK
+    max_samples = MAX_SAMPLES
+    fraction_bits = FRACTION_BITS
+    gain_bits = GAIN_BITS
+
+    @property
+    def low(self) -> tuple[int, ...]:
+        return _low_pass(self.factor)
+
+    @property
+    def high(self) -> tuple[int, ...]:
+        return mirrored(self.low)
+
+    @property
+    def bands(self) -> tuple[Signal, ...]:
+        return (*self.details, self.approximations[-1])
+
+    @property
+    def energy_bits(self) -> int:
+        return max(band.product_limit >> GAIN_BITS for band in self.bands).bit_length()
+
+
+def mirrored(taps: tuple[int, ...]) -> tuple[int, ...]:
+    """The high-pass partner of a low-pass filter."""
+    return tuple(tap * (-1) ** k for k, tap in enumerate(reversed(taps)))
+
+
+def _binomial(order: int) -> list[int]:
+    return [comb(order, k) for k in range(order + 1)]
+
+
+def _low_pass(factor: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(np.convolve(factor, _binomial(len(factor))).tolist())
+
+
+def _integer_factor(wavelet: str) -> tuple[int, ...]:
+    """The smallest integers that stand for the filter once its zeros at the Nyquist frequency are out.
+
+    Rounding the taps themselves would move those zeros, and let load current into the detail bands.
+    """
+    import pywt
+
+    taps = pywt.Wavelet(wavelet).dec_lo
+    exact = np.polydiv(taps, _binomial(len(taps) // 2))[0]
+    candidates = np.rint(np.outer(np.arange(64, 4096, 0.5), exact))
+    ratios = np.fft.rfft(candidates, 64) / np.fft.rfft(exact, 64)
+    errors = np.abs(ratios - ratios[:, :1]).max(axis=1)
+    return tuple(map(int, candidates[errors < RESPONSE_TOLERANCE * ratios[:, 0].real][0]))
+
+
+@dataclass(frozen=True)
+class _Path:
+    """How a stream depends on the samples: a linear response, give or take the rounding on the way."""
+
+    response: NDArray[np.float64]
+    rounding: float = 0.0
+    stride: int = 1
+
+    @property
+    def limit(self) -> int:
+        return ceil(FULL_SCALE * np.abs(self.response).sum() + self.rounding)
+
+    def filtered(self, name: str, taps: tuple[int, ...], most: int) -> tuple[Signal, "_Path"]:
+        """Filter, halve the rate, and drop the fewest bits that keep every value under `most`."""
+        spread = np.zeros((len(taps) - 1) * self.stride + 1)
+        spread[:: self.stride] = taps
+        response = np.convolve(self.response, spread)
+        gain = sum(map(abs, taps))
+        paths = (
+            (shift, _Path(response / 2**shift, self.rounding * gain / 2**shift + 1, 2 * self.stride))
+            for shift in range(32)
+        )
+        shift, path = next((shift, path) for shift, path in paths if path.limit < most)
+        scale = float(np.linalg.norm(path.response))
+        return Signal(name, path.stride, shift, self.limit * gain + 2**shift, path.limit, scale), path
+
+
+@cache
+def design_bank(wavelet: str, levels: int) -> Bank:
+    if wavelet not in WAVELETS:
+        raise InputError(f"wavelet: {wavelet!r} is not one of {', '.join(WAVELETS)}")
+    if not 1 <= levels <= log2(BLOCK):
+        raise InputError(f"levels: {levels} is not from 1 to {log2(BLOCK):.0f}")
+    factor = _integer_factor(wavelet)
+    low = _low_pass(factor)
+    input_limit = (2**31 - 2**16) // sum(map(abs, low))
+    path = _Path(np.ones(1))
+    details, approximations = [], []
+    for level in range(1, levels + 1):
+        details.append(path.filtered(f"d{level}", mirrored(low), COEFFICIENT_LIMIT)[0])
+        signal, path = path.filtered(f"a{level}", low, input_limit if level < levels else COEFFICIENT_LIMIT)
+        approximations.append(signal)
+    bank = Bank(wavelet, factor, tuple(details), tuple(approximations))
+    assert all(signal.sum_limit < 2**31 for signal in details + approximations)
+    assert all(max(band.squares_limit, band.product_limit) < 2**64 for band in bank.bands)
+    return bank
