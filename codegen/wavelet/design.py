@@ -84,6 +84,28 @@ class Bank:
         return mirrored(self.low)
 
     @property
+    def high_factor(self) -> tuple[int, ...]:
+        """The high-pass filter is this times a power of (1 - z)."""
+        return mirrored(self.factor)
+
+    @property
+    def has_assembly(self) -> bool:
+        """Whether the Cortex-M kernels apply: their registers hold eight taps, with one-byte factors."""
+        return len(self.low) == 8 and max(map(abs, self.factor)) < 256 and len(self.details) > 1
+
+    @property
+    def carried_words(self) -> int:
+        return len(self.low) + 2
+
+    @property
+    def level_bytes(self) -> int:
+        return 4 * self.carried_words + 8
+
+    @property
+    def samples_offset(self) -> int:
+        return len(self.details) * self.level_bytes + 8
+
+    @property
     def bands(self) -> tuple[Signal, ...]:
         return (*self.details, self.approximations[-1])
 
