@@ -4,6 +4,7 @@ Each member finds the rule that fires, and adds that rule's votes to the total. 
 divided among the members, so the device only compares and adds.
 """
 
+import math
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
@@ -11,7 +12,8 @@ from pydantic import Field, model_validator
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.schema import Schema
-from hifrelay.codegen.classifiers.votes import MAX_FLASH_BYTES, MISSING, VOTE_ONE
+from hifrelay.codegen.classifiers import sizes
+from hifrelay.codegen.classifiers.votes import MISSING, VOTE_ONE
 
 if TYPE_CHECKING:
     from hifrelay.codegen.model import Model
@@ -20,12 +22,6 @@ Value = Annotated[int, Field(strict=True, gt=MISSING, lt=-MISSING - 1)]
 Count = Annotated[int, Field(strict=True, ge=0)]
 Share = Annotated[int, Field(strict=True, ge=0, le=VOTE_ONE)]
 Name = Annotated[str, Field(min_length=1, max_length=64)]
-
-# Flash on a Cortex-M0+, rounded up from compiled models.
-MEMBER_BYTES = 256
-RULE_BYTES = 6
-BOUND_BYTES = 10
-SHARE_BYTES = 20
 
 
 class Condition(Schema):
@@ -43,6 +39,10 @@ class Condition(Schema):
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError(f"min {self.min} is above max {self.max}")
         return self
+
+    @property
+    def bounds(self) -> int:
+        return (self.min is not None) + (self.max is not None)
 
 
 class Outcome(Schema):
@@ -82,11 +82,12 @@ class RuleList(Schema):
         return any(condition.if_missing for rule in self.rules for condition in rule.when)
 
     @property
-    def test_bytes(self) -> int:
-        conditions = [condition for rule in self.rules for condition in rule.when]
-        bounds = sum((each.min is not None) + (each.max is not None) for each in conditions)
-        shares = len(conditions) if self.splits_missing_rows else 0
-        return RULE_BYTES * len(self.rules) + BOUND_BYTES * bounds + SHARE_BYTES * shares
+    def flash_bytes(self) -> int:
+        classes, splits = len(self.otherwise.votes), self.splits_missing_rows
+        return sizes.MEMBER_BYTES + sum(
+            sizes.rule_bytes(classes, len(when), sum(condition.bounds for condition in when), splits)
+            for when in (*(rule.when for rule in self.rules), ())
+        )
 
     def conditions(self, index: int) -> tuple[Condition | int, ...]:
         return self.rules[index].when
@@ -108,6 +109,10 @@ class Column(Schema):
 class Row(Outcome):
     bins: tuple[Count | None, ...] = Field(min_length=1)  # null stands for a missing value
 
+    @property
+    def order(self) -> list[float]:
+        return [math.inf if bin_ is None else bin_ for bin_ in self.bins]
+
 
 class DecisionTable(Schema):
     """The row whose bins equal those of the features fires."""
@@ -120,15 +125,14 @@ class DecisionTable(Schema):
 
     @model_validator(mode="after")
     def _rows_fit_columns(self) -> Self:
-        seen: dict[tuple[int | None, ...], int] = {}
         for index, row in enumerate(self.rows):
             if len(row.bins) != len(self.columns):
                 raise ValueError(f"rows.{index}: has {len(row.bins)} bins for {len(self.columns)} columns")
             for column, bin_ in zip(self.columns, row.bins, strict=True):
                 if bin_ is not None and bin_ > len(column.cuts):
                     raise ValueError(f"rows.{index}: feature {column.feature} has no bin {bin_}")
-            if seen.setdefault(row.bins, index) != index:
-                raise ValueError(f"rows.{index}: has the same bins as row {seen[row.bins]}")
+            if index and row.order <= self.rows[index - 1].order:
+                raise ValueError(f"rows.{index}: rows must ascend by their bins, null last, with no repeat")
         return self
 
     @property
@@ -140,13 +144,13 @@ class DecisionTable(Schema):
         return {column.feature for column in self.columns}
 
     @property
-    def bin_bytes(self) -> int:
-        return 1 if all(len(column.cuts) < 255 for column in self.columns) else 2
+    def cut_counts(self) -> list[int]:
+        return [len(column.cuts) for column in self.columns]
 
     @property
-    def test_bytes(self) -> int:
-        cuts = sum(24 + 4 * len(column.cuts) for column in self.columns)
-        return cuts + len(self.rows) * (2 + self.bin_bytes * len(self.columns))
+    def flash_bytes(self) -> int:
+        fixed, each = sizes.table_bytes(len(self.otherwise.votes), self.cut_counts)
+        return fixed + each * len(self.rows)
 
     def conditions(self, index: int) -> tuple[Condition | int, ...]:
         """A row as conditions; a bare feature index says that the feature is missing."""
@@ -164,11 +168,6 @@ class DecisionTable(Schema):
 Voter = RuleList | DecisionTable
 
 
-def flash_bytes(voter: Voter) -> int:
-    """An estimate, on the high side, of a member's code and constants."""
-    return MEMBER_BYTES + voter.test_bytes + 2 * len(voter.otherwise.votes) * len(voter.outcomes)
-
-
 class Rules(Schema):
     kind: Literal["rules"] = "rules"
     voters: tuple[Annotated[Voter, Field(discriminator="form")], ...] = Field(min_length=1, max_length=16)
@@ -179,7 +178,8 @@ class Rules(Schema):
 
     @property
     def flash_bytes(self) -> int:
-        return sum(flash_bytes(voter) for voter in self.voters)
+        """An estimate, on the high side, of the code and constants."""
+        return sum(voter.flash_bytes for voter in self.voters)
 
     def check(self, feature_count: int, class_count: int) -> None:
         """Raise `InputError` unless this suits a model of that shape and fits the device."""
@@ -193,10 +193,10 @@ class Rules(Schema):
                     raise InputError(f"{where}: has {len(outcome.votes)} votes for {class_count} classes")
                 if abs(sum(outcome.votes) - one) > class_count:
                     raise InputError(f"{where}: votes add up to {sum(outcome.votes)}, and should to {one}")
-        if self.flash_bytes > MAX_FLASH_BYTES:
+        if self.flash_bytes > sizes.MAX_FLASH_BYTES:
             raise InputError(
                 f"the rules need about {self.flash_bytes / 1024:.1f} KiB of flash, and the limit is "
-                f"{MAX_FLASH_BYTES // 1024} KiB; train with a larger min_weight or a smaller max_bytes"
+                f"{sizes.MAX_FLASH_BYTES // 1024} KiB; train with a larger min_weight or a smaller max_bytes"
             )
 
     def emit(self, model: "Model") -> dict[str, str]:

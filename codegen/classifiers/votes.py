@@ -9,7 +9,6 @@ if TYPE_CHECKING:
 VOTE_BITS = 15
 VOTE_ONE = 1 << VOTE_BITS
 MISSING = -(1 << 31)  # a table model's feature with no value
-MAX_FLASH_BYTES = 32 * 1024  # half of the firmware's flash
 
 
 def to_votes(probabilities: "ArrayLike", one: int = VOTE_ONE) -> "NDArray[np.int64]":

@@ -1,0 +1,93 @@
+"""The training methods by name. Each turns integer features into a classifier for the model file.
+
+To add one, write a function `(data: TrainingSet, **params) -> Classifier` in its own file and list it here.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hifrelay.base.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike
+
+    from hifrelay.codegen.classifiers import Classifier
+
+DEFAULT_METHOD = "vote"
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """`X` holds the device's integers, [row, feature], and `y` class indices below `class_count`."""
+
+    X: "np.ndarray"
+    y: "np.ndarray"
+    class_count: int
+    sample_weight: "ArrayLike | None"
+    groups: "ArrayLike | None"
+    seed: int
+    nominal: "ArrayLike | None"  # None for waveform features, which are all numbers and never missing
+
+
+@dataclass(frozen=True)
+class Method:
+    summary: str
+    target: str  # "module:function", imported on first use
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+
+def _rules(function: str, summary: str, **params: Any) -> Method:
+    return Method(summary, f"hifrelay.train.rules.device:{function}", params)
+
+
+METHODS = {
+    "vote": _rules("vote", "decision table, JRip and PART on Fayyad-Irani bins", discretise="ordered"),
+    "vote-nominal": _rules("vote", "the same with bins as unordered categories", discretise="nominal"),
+    "vote-raw": _rules("vote", "the same without discretisation", discretise=None),
+    "decision-table": _rules("table", "a decision table"),
+    "decision-table-raw": _rules("table", "the same, since a table always bins its numbers"),
+    "jrip": _rules("jrip", "JRip on Fayyad-Irani bins", discretise="ordered"),
+    "jrip-nominal": _rules("jrip", "the same with bins as unordered categories", discretise="nominal"),
+    "jrip-raw": _rules("jrip", "the same without discretisation", discretise=None),
+    "part": _rules("part", "PART on Fayyad-Irani bins", discretise="ordered"),
+    "part-nominal": _rules("part", "the same with bins as unordered categories", discretise="nominal"),
+    "part-raw": _rules("part", "the same without discretisation", discretise=None),
+}
+
+
+def find_method(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"--method: {name!r} is not one of {', '.join(METHODS)}")
+    return METHODS[name]
+
+
+def fit_classifier(
+    method: str,
+    X: "ArrayLike",
+    y: "ArrayLike",
+    class_count: int,
+    sample_weight: "ArrayLike | None" = None,
+    groups: "ArrayLike | None" = None,
+    seed: int = 0,
+    nominal: "ArrayLike | None" = None,
+    **params: Any,
+) -> "Classifier":
+    """Train on integer features, and return a classifier with a vote for each of `class_count` classes.
+
+    A weight of 1 is one row's worth of evidence. Rows that share a value in `groups` are held out together.
+    For a table, `nominal` marks the columns that are categories, and `MISSING` a cell with no value.
+    """
+    import numpy as np
+
+    chosen = find_method(method)
+    X, y = np.asarray(X), np.asarray(y)
+    if X.ndim != 2 or X.dtype.kind not in "iu" or not X.size:
+        raise InputError(f"features: expected integers [row, feature], not {X.dtype} of shape {X.shape}")
+    if y.shape != (len(X),) or y.dtype.kind not in "iu" or y.min() < 0 or y.max() >= class_count:
+        raise InputError(f"labels: expected {len(X)} class indices from 0 to {class_count - 1}")
+    module, function = chosen.target.split(":")
+    data = TrainingSet(X, y, class_count, sample_weight, groups, seed, nominal)
+    return getattr(import_module(module), function)(data, **{**chosen.params, **params})
