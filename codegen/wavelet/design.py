@@ -91,19 +91,12 @@ class Bank:
     @property
     def has_assembly(self) -> bool:
         """Whether the Cortex-M kernels apply: their registers hold eight taps, with one-byte factors."""
-        return len(self.low) == 8 and max(map(abs, self.factor)) < 256 and len(self.details) > 1
+        fits = len(self.factor) == 4 and max(map(abs, self.factor)) < 256
+        return fits and self.factor[3] > 0 and self.high_factor[3] > 0 and len(self.details) > 1
 
     @property
     def carried_words(self) -> int:
         return len(self.low) + 2
-
-    @property
-    def level_bytes(self) -> int:
-        return 4 * self.carried_words + 8
-
-    @property
-    def samples_offset(self) -> int:
-        return len(self.details) * self.level_bytes + 8
 
     @property
     def bands(self) -> tuple[Signal, ...]:
