@@ -1,0 +1,142 @@
+"""How a text table was saved: its separator and decimal mark, and where its rows start."""
+
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from hifrelay.base.errors import InputError
+
+SEPARATORS = ("\t", ";", "|", ",", " ")  # " " stands for any run of blanks
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp1251", "cp866"]
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "?", "-", "--", "---")
+PADDING = " \t\r\n\x1a\x00\xa0"
+HEAD_BYTES = 1 << 18
+MAX_TABLE_BYTES = 1 << 28
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(inf|infinity|nan)", re.ASCII)
+_GROUPED = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}([, '\u2019\xa0\u202f]\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}([. '\u2019\xa0\u202f]\d{3})+(,\d*)?"),
+}
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str = ","
+    decimal: str = "."
+
+    def split(self, line: str) -> list[str]:
+        if '"' not in line:
+            cells = line.split(None if self.separator == " " else self.separator)
+        else:
+            line = " ".join(line.split()) if self.separator == " " else line
+            cells = next(
+                csv.reader([line[: csv.field_size_limit()]], delimiter=self.separator, skipinitialspace=True)
+            )
+        return [cell.strip(PADDING) for cell in cells]
+
+    def number(self, cell: str) -> float:
+        """The cell's value: NaN if it is blank or marked missing, ValueError if it is text."""
+        if cell in MISSING:
+            return math.nan
+        text = cell.replace("\u2212", "-").lower().replace("d", "e")  # Fortran writes 1.0D+03
+        if _GROUPED[self.decimal].fullmatch(text):
+            text = re.sub(rf"[^-\d{self.decimal}]", "", text)
+        text = text.replace(self.decimal, ".")
+        if not _NUMBER.fullmatch(text):
+            raise ValueError(f"{cell[:40]!r} is not a number")
+        return float(text)
+
+    def is_number(self, cell: str) -> bool:
+        try:
+            return not math.isnan(self.number(cell))
+        except ValueError:
+            return False
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[tuple[int, list[str]]]  # line number, and at least as many cells as the header has
+    dialect: Dialect
+
+
+def encoding_of(data: bytes) -> str:
+    match = from_bytes(data[:HEAD_BYTES], cp_isolation=ENCODINGS, threshold=100).best()
+    return match.encoding if match else "utf_8"
+
+
+def text_lines(data: bytes, encoding: str | None = None) -> list[str]:
+    text = data.decode(encoding or encoding_of(data), "replace")
+    return re.split("\r\n|\r|\n", text.removeprefix("\ufeff"))
+
+
+def read_head(path: Path) -> bytes:
+    """The first whole lines of a file."""
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    if len(head) < HEAD_BYTES:
+        return head
+    end = max(head.rfind(b"\n"), head.rfind(b"\r")) + 1
+    return head[: end + head.startswith(b"\0", end)] or head
+
+
+def sniff_dialect(lines: Sequence[str]) -> Dialect:
+    """Choose the separator that gives the most rows of one width, and then the most numbers."""
+    filled = [line for line in lines if line.strip(PADDING + ",;") and not line.startswith("#")]
+    sample = filled[:: len(filled) // 100 + 1]
+
+    def reading(separator: str) -> tuple[tuple[bool, float, float], Dialect]:
+        rows = [Dialect(separator).split(line) for line in sample]
+        width, agreeing = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+        cells = [cell for row in rows if len(row) == width for cell in row if cell]
+        dialect = Dialect(separator, _decimal_mark(cells))
+        numeric = sum(map(dialect.is_number, cells)) / max(len(cells), 1)
+        # Blanks also separate the words of text, and pad other separators: they count only among numbers.
+        plausible = width > 1 and (separator != " " or numeric > 0.7)
+        return (plausible, round(2 * agreeing / max(len(rows), 1)), numeric > 0.7), dialect
+
+    score, dialect = max(map(reading, SEPARATORS), key=lambda scored: scored[0])
+    return dialect if score[0] else Dialect()
+
+
+def _decimal_mark(cells: Sequence[str]) -> str:
+    """A comma only if more cells need it to be. `1,234` fits either, and is read as a decimal."""
+    point, comma = Dialect(decimal="."), Dialect(decimal=",")
+    with_point = sum(point.is_number(cell) for cell in cells if cell.rfind(".") > cell.rfind(","))
+    with_comma = [cell for cell in cells if cell.rfind(",") > cell.rfind(".") and comma.is_number(cell)]
+    sure_comma = sum(not point.is_number(cell) for cell in with_comma)
+    return "," if sure_comma > with_point or (with_comma and not with_point) else "."
+
+
+def read_table(path: Path) -> Table:
+    """A table of text under one header row. Title rows, empty rows and `#` comments are left out."""
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise InputError(f"{path}: larger than the 256 MiB limit for a table")
+    table = parse_table(text_lines(path.read_bytes()))
+    if not table.header:
+        raise InputError(f"{path}: is empty")
+    return table
+
+
+def parse_table(lines: Sequence[str]) -> Table:
+    dialect = sniff_dialect(lines[:2000])
+    split = (
+        (number, dialect.split(line)) for number, line in enumerate(lines, 1) if not line.startswith("#")
+    )
+    rows = [(number, cells) for number, cells in split if any(cells)]
+    if not rows:
+        return Table([], [], dialect)
+    # A title fills fewer cells than the rows under it do.
+    filled = [sum(map(bool, cells)) for _, cells in rows[:2000]]
+    usual = sorted(filled)[len(filled) // 2]
+    start = next(index for index, count in enumerate(filled) if count >= min(usual, max(usual - 1, 2)))
+    header = rows[start][1]
+    body = [(number, cells + [""] * (len(header) - len(cells))) for number, cells in rows[start + 1 :]]
+    return Table(header, [row for row in body if row[1] != header], dialect)

@@ -1,0 +1,104 @@
+"""The line frequency that a signal shows, against the one that its file states."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hifrelay.base.errors import InputError
+from hifrelay.host.reading.options import ReadOptions
+from hifrelay.host.reading.source import Block, Source, Times
+
+NOMINAL_HZ = (50.0, 60.0)
+TOLERANCE_HZ = 4.0
+TRIAL_HZ = np.arange(38, 72.5, 0.5)
+WINDOW_S = 0.2
+WINDOW_SAMPLES = 1 << 20
+PROBE_HZ = 1000
+LEAST_SHARE = 0.35  # of a channel's variance, in the one sine
+
+
+def measure_line_hz(blocks: Iterable[Block], rate_hz: float | None, unit_s: float = 1.0) -> float | None:
+    """The frequency in the first part of the signal that has a clear one near 50 or 60 Hz."""
+    return next(filter(None, (_strongest_hz(*window) for window in _windows(blocks, rate_hz, unit_s))), None)
+
+
+def choose_line_hz(source: Source, options: ReadOptions, measured_hz: float | None) -> float:
+    if options.line_hz:
+        if measured_hz and abs(measured_hz - options.line_hz) > TOLERANCE_HZ:
+            source.note(f"--line-hz is {options.line_hz:g}, but the signal is at {measured_hz:g} Hz")
+        return options.line_hz
+    nominal_hz = nearest_nominal_hz(measured_hz)
+    if source.line_hz and measured_hz and abs(measured_hz - source.line_hz) > TOLERANCE_HZ:
+        remedy = (
+            f"give --line-hz {nominal_hz:g}"
+            if nominal_hz
+            else "check the sample rate (--rate), or give --line-hz"
+        )
+        raise InputError(
+            f"{source.path}: line frequency: the file says {source.line_hz:g} Hz, "
+            f"but the signal is at {measured_hz:g} Hz; {remedy}"
+        )
+    # Some recorders state the frequency that they measured.
+    if line_hz := nearest_nominal_hz(source.line_hz) or source.line_hz or nominal_hz:
+        return line_hz
+    raise InputError(
+        f"{source.path}: line frequency: the file states none, and the signal shows neither 50 nor 60 Hz; "
+        "check the sample rate (--rate), or give --line-hz"
+    )
+
+
+def nearest_nominal_hz(frequency_hz: float | None) -> float | None:
+    return next((hz for hz in NOMINAL_HZ if frequency_hz and abs(frequency_hz - hz) <= TOLERANCE_HZ), None)
+
+
+def _windows(
+    blocks: Iterable[Block], rate_hz: float | None, unit_s: float
+) -> Iterator[tuple[Times, NDArray]]:
+    """A few windows from each block, so that a record that starts dead still gives an answer."""
+    times, values, seen = np.empty(0), None, 0
+    for block in blocks:
+        count = block.values.shape[1]
+        own = (seen + np.arange(count)) / rate_hz if rate_hz else np.asarray(block.times) * unit_s
+        seen += count
+        times = np.concatenate([times, own])
+        values = block.values if values is None else np.concatenate([values, block.values], axis=1)
+        if times[-1] - times[0] >= WINDOW_S or len(times) > WINDOW_SAMPLES:
+            yield from _cut(times, values)
+            times, values = np.empty(0), None
+    if values is not None:
+        yield from _cut(times, values)
+
+
+def _cut(times: Times, values: NDArray) -> Iterator[tuple[Times, NDArray]]:
+    count = int(np.clip((times[-1] - times[0]) / WINDOW_S, 1, 8))
+    for start_s in np.linspace(times[0], max(times[-1] - WINDOW_S, times[0]), count):
+        start, stop = np.searchsorted(times, (start_s, start_s + WINDOW_S))
+        yield times[start:stop] - start_s, values[:, start:stop]
+
+
+def _strongest_hz(times: Times, values: NDArray) -> float | None:
+    """Fit one sine at each trial frequency. Unlike a spectrum, that resolves 50 from 60 in two cycles."""
+    if len(times) < 8 or times[-1] - times[0] < 0.02 or np.median(np.diff(times)) > 1 / 190:
+        return None
+    # Averaging in bins of a millisecond thins a fast record without folding its noise down.
+    starts = np.flatnonzero(np.diff(np.floor(times * PROBE_HZ), prepend=-1))
+    sizes = np.diff(starts, append=len(times))
+    times = np.add.reduceat(times, starts) / sizes
+    finite = np.isfinite(values)
+    counts = np.add.reduceat(finite, starts, axis=1, dtype=np.int64)
+    values = np.add.reduceat(np.where(finite, values, 0), starts, axis=1, dtype=np.float64) / np.maximum(
+        counts, 1
+    )
+    mean = values.sum(axis=1, keepdims=True) / np.maximum((counts > 0).sum(axis=1, keepdims=True), 1)
+    values = np.where(counts > 0, values - mean, 0)
+    power = (values**2).sum(axis=1)
+    live = power > 1e-9 * len(times) * mean[:, 0] ** 2
+    angles = 2 * np.pi * TRIAL_HZ[:, None] * times
+    sines = np.stack([np.cos(angles), np.sin(angles)], axis=2)
+    basis, _ = np.linalg.qr(sines - sines.mean(axis=1, keepdims=True))
+    shares = ((values[live] @ basis) ** 2).sum(axis=2) / power[live]  # [trial, channel]
+    # Noise alone can fill much of a very short window.
+    clear = shares[:, shares.max(axis=0) > max(LEAST_SHARE, min(12 / len(times), 0.8))]
+    best = int(np.argmax((clear**2).sum(axis=1)))
+    return float(TRIAL_HZ[best]) if 0 < best < len(TRIAL_HZ) - 1 else None

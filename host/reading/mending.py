@@ -1,0 +1,115 @@
+"""Makes rows into an even, unbroken signal without adding anything that looks like an arc."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hifrelay.host.reading.source import Block, Times
+from hifrelay.host.reading.timeline import Run
+from hifrelay.host.resample import CHUNK_SAMPLES, Samples
+
+LONGEST_FILL_CYCLES = 0.26
+FILL_HARMONICS = 13
+FILL_POINTS = 400
+SPLINE_MARGIN = 64  # rows; a spline has long forgotten an end that is this far away
+SMOOTHING = np.hanning(67)[1:-1] / np.hanning(67).sum()
+LOST_ROWS = 3.5  # an isolated step of this many usual ones is too long for a spline
+
+
+def _overlapping(chunks: Iterable[NDArray], margin: int) -> Iterator[tuple[NDArray, int, int]]:
+    """Windows, each with the span that is its own and up to `margin` columns of context on both sides."""
+    window, start = None, 0
+    for chunk in chunks:
+        if window is not None and window.shape[1] > start + 2 * margin:
+            stop = window.shape[1] - margin
+            yield window, start, stop
+            window, start = window[:, stop - margin :], margin
+        window = chunk if window is None else np.concatenate([window, chunk], axis=1)
+    if window is not None:
+        yield window, start, window.shape[1]
+
+
+def onto_grid(blocks: Iterable[Block], run: Run) -> Iterator[Samples]:
+    """Interpolate uneven rows to the run's even grid. Where rows or values are lost, the result is NaN."""
+    from scipy.interpolate import make_interp_spline
+
+    done = 0
+    for window, _, stop in _overlapping(
+        (np.vstack([block.times, block.values]) for block in blocks), SPLINE_MARGIN
+    ):
+        times = (_unrounded(window[0], run.tick_s) - run.start_s) * run.grid_hz  # in grid steps
+        end = run.samples if stop == len(times) else min(int(np.ceil(times[stop])), run.samples)
+        # Solvers crowd points around a switching instant, and a spline through them all would ring.
+        spaced = np.diff(np.floor(2 * times + 0.5), prepend=-np.inf) > 0
+        spaced[spaced] = np.diff(times[spaced], prepend=-np.inf) > 0.25
+        splines = []
+        for row in window[1:]:
+            known = spaced & np.isfinite(row)
+            steps = np.diff(times[known])
+            degree = min(5 if len(steps) and steps.max() < 3.1 * steps.min() else 3, len(steps))
+            spline = make_interp_spline(times[known], row[known], degree) if degree else None
+            splines.append((spline, _lost_spans(times[spaced], np.isfinite(row[spaced]))))
+        for first in range(done, end, CHUNK_SAMPLES):
+            grid = np.arange(first, min(first + CHUNK_SAMPLES, end), dtype=np.float64)
+            chunk = np.full((len(splines), len(grid)), np.nan, np.float32)
+            for row, (spline, lost) in zip(chunk, splines, strict=True):
+                if spline:
+                    row[:] = np.where(np.searchsorted(lost, grid) % 2, np.nan, spline(grid))
+            yield chunk
+        done = max(done, end)
+
+
+def _unrounded(times: Times, tick_s: float) -> Times:
+    """Smooth the times, wherever rounding explains the difference. Left in, it would become noise."""
+    reach = len(SMOOTHING) // 2
+    offsets = times - times[0]
+    smooth = np.convolve(np.pad(offsets, reach, "reflect", reflect_type="odd"), SMOOTHING, "valid")
+    rough = np.abs(smooth - offsets) > min(0.75 * tick_s, 0.3 * offsets[-1] / len(times))
+    return np.where(np.convolve(rough, np.ones(len(SMOOTHING)))[reach:-reach] > 0, times, times[0] + smooth)
+
+
+def _lost_spans(times: Times, valid: NDArray[np.bool_]) -> Times:
+    """Start, end, start, end... of the spans that have no values to interpolate between."""
+    rows = np.concatenate([[-1], np.flatnonzero(valid), [len(times)]])
+    known = np.concatenate([[-np.inf], times[valid], [np.inf]])
+    steps = np.diff(known)
+    beside = np.maximum(np.roll(steps, 1), np.roll(steps, -1))
+    lost = np.flatnonzero((np.diff(rows) > 1) | (np.isfinite(steps) & (steps > LOST_ROWS * beside)))
+    return np.column_stack([known[lost] + 0.01, known[lost + 1] - 0.01]).ravel()
+
+
+def filled(chunks: Iterable[Samples], cycle: float) -> Iterator[Samples]:
+    """Replace NaN from the wave around it. `cycle` is in samples."""
+    tile = int(np.ceil(cycle))
+    for window, start, stop in _overlapping(chunks, 3 * tile):
+        result = window[:, start:stop].copy()
+        for row, out in zip(window, result, strict=True):
+            missing = np.flatnonzero(np.isnan(out))
+            for here in (
+                np.split(missing, np.flatnonzero(np.diff(missing // tile)) + 1) if len(missing) else ()
+            ):
+                first = max(min(start + (here[0] + here[-1] - 3 * tile) // 2, len(row) - 3 * tile), 0)
+                out[here] = _estimate(row[first : first + 3 * tile], start + here - first, cycle)
+        yield result
+
+
+def _estimate(row: NDArray[np.float32], wanted: NDArray[np.int64], cycle: float) -> NDArray[np.float64]:
+    """Fit slowly changing harmonics to the known samples, and join what they miss with straight lines."""
+    known = np.flatnonzero(np.isfinite(row))
+    if not len(known):
+        return np.zeros(len(wanted))
+    orders = np.arange(1, max(min(FILL_HARMONICS, int(cycle / 3), len(known) // 12), 1) + 1)
+
+    def basis(places: NDArray[np.int64]) -> NDArray[np.float64]:
+        drift = (2 * places / len(row) - 1)[:, None]
+        angles = 2 * np.pi / cycle * places[:, None] * orders
+        waves = np.hstack([np.ones_like(drift), np.cos(angles), np.sin(angles)])
+        fundamental = waves[:, [1, 1 + len(orders)]]
+        return np.hstack([waves, drift * waves, *(drift**power * fundamental for power in (2, 3, 4))])
+
+    fitted = known[:: len(known) // FILL_POINTS + 1]
+    weights = np.linalg.lstsq(basis(fitted), row[fitted].astype(np.float64), rcond=1e-4)[0]
+    after = np.searchsorted(known, wanted)
+    beside = known[np.unique(np.clip(np.concatenate([after - 1, after]), 0, len(known) - 1))]
+    return basis(wanted) @ weights + np.interp(wanted, beside, row[beside] - basis(beside) @ weights)

@@ -1,0 +1,178 @@
+"""Numbers from delimited text, a block at a time. ASCII COMTRADE and CSV both come through here.
+
+Arrow parses each block. One that it refuses is parsed again line by line, which copes with what people
+type into a table and otherwise names the line and the field.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hifrelay.base.errors import InputError
+from hifrelay.host.reading.dialect import MISSING, PADDING, Dialect
+from hifrelay.host.reading.source import BLOCK_BYTES
+
+Columns = list[NDArray[np.floating]]
+
+_CLOCK = re.compile(
+    r"(?:(\d{4})[-/](\d\d)[-/](\d\d)[T ]|[\d./-]+ )?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)(?:Z|[-+][\d:]+)?"
+)
+
+
+def clock_seconds(cell: str) -> float | None:
+    """Seconds in a time of day such as `2024-03-01 12:00:00.000250`, or None for any other text."""
+    if not (match := _CLOCK.fullmatch(cell)):
+        return None
+    year, month, day, hours, minutes, seconds = match.groups()
+    days = (date(int(year), int(month), int(day)) - date(2024, 1, 1)).days if year else 0
+    return ((days * 24 + int(hours)) * 60 + int(minutes)) * 60 + float(seconds.replace(",", "."))
+
+
+@dataclass(frozen=True)
+class TextRows:
+    """The rows of a file from `offset` on, where line `first_line` starts."""
+
+    path: Path
+    dialect: Dialect
+    fields: Sequence[str]  # one name for each cell that a row must have
+    offset: int = 0
+    first_line: int = 1
+    encoding: str = "utf_8"
+    prose: bool = False  # whether lines without numbers, such as a footer, may be passed over
+
+    def read(self, wanted: Sequence[int], exact: Sequence[int] = ()) -> Iterator[Columns]:
+        """Yield the `wanted` columns: float64 for those in `exact`, float32 for the rest."""
+        for index, text in enumerate(self._texts()):
+            columns = self._parse_fast(text, wanted, exact) or self._parse_by_line(index, text, wanted)
+            if len(columns[0]):
+                yield columns
+
+    def locate(self, row: int) -> str:
+        line = self.first_line
+        for text in self._texts():
+            for number, _ in self._data_lines(text, line):
+                if (row := row - 1) < 0:
+                    return f"line {number}"
+            line += len(text.splitlines())
+        return f"line {line}"
+
+    def _texts(self) -> Iterator[bytes]:
+        """Whole lines, some megabytes at a time."""
+        wide = self.encoding == "utf_16"
+        with self.path.open("r" if wide else "rb", encoding=self.encoding if wide else None) as file:
+            for _ in range(self.first_line - 1 if wide else 0):
+                file.readline()
+            if not wide:
+                file.seek(self.offset)
+            rest = b""
+            while data := file.read(BLOCK_BYTES):
+                data = data.encode() if wide else data
+                end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+                if not end and len(rest) >= BLOCK_BYTES:
+                    raise InputError(f"{self.path}: has a line of more than 4 MiB; it is not a table of text")
+                if end:
+                    yield b"".join((rest, memoryview(data)[:end]))
+                rest = data[end:] if end else rest + data
+            if rest.strip(b"\x1a\0 "):
+                yield rest
+
+    def _parse_fast(self, text: bytes, wanted: Sequence[int], exact: Sequence[int]) -> Columns | None:
+        import pyarrow
+        from pyarrow import csv
+
+        if self.dialect.separator == " ":
+            text = _single_blanks(text)
+        width = len(self.dialect.split(text[: text.find(b"\n")].decode("latin_1")))
+        if width < len(self.fields) or self._surplus(text[: text.find(b"\n")].decode("latin_1")):
+            return None
+        types = {str(index): pyarrow.float64() if index in exact else pyarrow.float32() for index in wanted}
+        try:
+            table = csv.read_csv(
+                pyarrow.py_buffer(text),
+                csv.ReadOptions(
+                    use_threads=False, block_size=len(text) + 1, column_names=list(map(str, range(width)))
+                ),
+                csv.ParseOptions(delimiter=self.dialect.separator),
+                csv.ConvertOptions(
+                    column_types=types,
+                    include_columns=list(types),
+                    null_values=MISSING,
+                    decimal_point=self.dialect.decimal,
+                ),
+            )
+        except pyarrow.ArrowInvalid:
+            return None
+        columns = []
+        for index in wanted:
+            # Arrow's own conversion imports pandas, which takes longer than reading most files.
+            (column,) = table[str(index)].chunks
+            valid, data = column.buffers()
+            values = np.frombuffer(data, np.float64 if index in exact else np.float32, len(column))
+            if column.null_count:
+                bits = np.unpackbits(np.frombuffer(valid, np.uint8), count=len(column), bitorder="little")
+                values = np.where(bits, values, np.nan)
+            columns.append(values)
+        if all(column.null_count for column in table.columns) and np.isnan(columns).all(axis=0).any():
+            return None  # perhaps a row of bare separators, which is no sample
+        return columns
+
+    def _surplus(self, line: str) -> bool:
+        return any(map(self.dialect.is_number, self.dialect.split(line)[len(self.fields) :]))
+
+    def _data_lines(self, text: bytes, first_line: int) -> Iterator[tuple[int, list[str]]]:
+        for number, raw in enumerate(text.splitlines(), first_line):
+            line = raw.decode("utf_8" if self.encoding == "utf_16" else self.encoding, "replace")
+            cells = self.dialect.split(line.strip(PADDING[2:]))
+            if any(cells) and not (self.prose and self.is_prose(cells)):
+                yield number, cells
+
+    def is_prose(self, cells: Sequence[str]) -> bool:
+        """A comment, a repeated header or a total: it starts with a word, as a row of samples does not."""
+        first = next((cell for cell in cells if cell), "#")
+        if first in MISSING or self.dialect.is_number(first) or first[0].isdigit():
+            return False
+        return (
+            first[0] == "#"
+            or bool(self.fields[cells.index(first) % len(self.fields)])
+            or not any(map(self.dialect.is_number, cells))
+        )
+
+    def _parse_by_line(self, index: int, text: bytes, wanted: Sequence[int]) -> Columns:
+        rows = []
+        for line, cells in self._data_lines(text, 0):
+            try:
+                rows.append(self._parse_row(cells, wanted))
+            except ValueError as error:
+                earlier = sum(
+                    len(text.splitlines()) for _, text in zip(range(index), self._texts(), strict=False)
+                )
+                raise InputError(f"{self.path}: line {self.first_line + earlier + line}: {error}") from None
+        return list(np.array(rows, np.float64).reshape(-1, len(wanted)).T)
+
+    def _parse_row(self, cells: Sequence[str], wanted: Sequence[int]) -> list[float]:
+        width = len(self.fields)
+        if len(cells) < width:
+            raise ValueError(f"{self.fields[len(cells)]}: the row ends after {len(cells)} of {width} fields")
+        if any(map(self.dialect.is_number, cells[width:])):
+            raise ValueError(f"{len(cells)} fields, where {width} are expected")
+        row = [math.nan] * len(wanted)
+        for place, index in enumerate(wanted):
+            try:
+                clock = clock_seconds(cells[index]) if ":" in cells[index] else None
+                row[place] = self.dialect.number(cells[index]) if clock is None else clock
+            except ValueError as error:
+                raise ValueError(f"{self.fields[index]}: {error}") from None
+        return row
+
+
+def _single_blanks(text: bytes) -> bytes:
+    """Exactly one space between fields, and none at either end of a line."""
+    codes = np.frombuffer(text.replace(b"\t", b" ") + b"\n", np.uint8)
+    codes = codes[:-1][(codes[:-1] != ord(" ")) | (codes[1:] > ord(" "))]
+    return codes.tobytes().replace(b"\n ", b"\n").lstrip(b" ")
