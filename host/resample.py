@@ -6,11 +6,14 @@ there would ring, and a relay would take the ringing for an arc, so they are pre
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike, NDArray
+
+from hifrelay.host.recording import Recording
 
 Samples = NDArray[np.float32]  # [channels, samples]
 
@@ -28,6 +31,11 @@ def resample(samples: ArrayLike, from_hz: float, to_hz: float) -> Samples:
     pieces = resample_chunks([np.atleast_2d(array)], from_hz, to_hz)
     empty = np.atleast_2d(array)[:, :0]
     return np.concatenate([empty, *pieces], axis=1).reshape(*array.shape[:-1], -1)
+
+
+def resample_recording(recording: Recording, rate_hz: float) -> Recording:
+    rows = resample(list(recording.channels.values()), recording.rate_hz, rate_hz)
+    return replace(recording, channels=dict(zip(recording.channels, rows, strict=True)), rate_hz=rate_hz)
 
 
 def resampled_length(count: int, from_hz: float, to_hz: float) -> int:

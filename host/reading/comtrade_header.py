@@ -100,7 +100,7 @@ def parse_header(path: Path, text: Sequence[str], first_line: int = 1) -> Header
         line_hz = lines.number(0, "line frequency", 0)
     sections, samples = _sections(lines)
 
-    stamps = []
+    stamps: list[str] = []
     while (data_type := lines.advance("data type")[0].upper()) not in ("ASCII", *VALUE_TYPES):
         if len(stamps) == 2 or len(lines.cells) == 1:
             raise lines.error("data type", f"{data_type[:40]!r} is not ASCII, BINARY, BINARY32 or FLOAT32")

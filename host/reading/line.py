@@ -11,16 +11,32 @@ from hifrelay.host.reading.source import Block, Source, Times
 
 NOMINAL_HZ = (50.0, 60.0)
 TOLERANCE_HZ = 4.0
-TRIAL_HZ = np.arange(38, 72.5, 0.5)
+LINE_TRIALS_HZ = np.arange(40, 70.5, 0.5)
+TONE_TRIALS_HZ = np.arange(10, 450, 0.5)
 WINDOW_S = 0.2
 WINDOW_SAMPLES = 1 << 20
 PROBE_HZ = 1000
 LEAST_SHARE = 0.35  # of a channel's variance, in the one sine
+TONE_SHARE = 0.9
 
 
 def measure_line_hz(blocks: Iterable[Block], rate_hz: float | None, unit_s: float = 1.0) -> float | None:
-    """The frequency in the first part of the signal that has a clear one near 50 or 60 Hz."""
-    return next(filter(None, (_strongest_hz(*window) for window in _windows(blocks, rate_hz, unit_s))), None)
+    """The first clear frequency near 50 or 60 Hz. Failing that, a pure tone on most channels."""
+    first = None
+    for times, values in _windows(blocks, rate_hz, unit_s):
+        times, values = _thinned(times, values)
+        if not len(values):
+            continue
+        first = first or (times, values)
+        shares = _shares(times, values, LINE_TRIALS_HZ)
+        # Noise alone can fill much of a very short window.
+        clear = shares[:, shares.max(axis=0) > max(LEAST_SHARE, min(12 / len(times), 0.8))]
+        if nearest_nominal_hz(best_hz := float(LINE_TRIALS_HZ[np.argmax((clear**2).sum(axis=1))])):
+            return best_hz
+    if first is None or first[0][-1] < WINDOW_S / 2:
+        return None
+    shares = np.median(_shares(*first, TONE_TRIALS_HZ), axis=1)
+    return float(TONE_TRIALS_HZ[np.argmax(shares)]) if shares.max() > TONE_SHARE else None
 
 
 def choose_line_hz(source: Source, options: ReadOptions, measured_hz: float | None) -> float:
@@ -77,28 +93,23 @@ def _cut(times: Times, values: NDArray) -> Iterator[tuple[Times, NDArray]]:
         yield times[start:stop] - start_s, values[:, start:stop]
 
 
-def _strongest_hz(times: Times, values: NDArray) -> float | None:
-    """Fit one sine at each trial frequency. Unlike a spectrum, that resolves 50 from 60 in two cycles."""
+def _thinned(times: Times, values: NDArray) -> tuple[Times, NDArray]:
+    """The channels that vary, less their means, averaged by the millisecond. No channel if too short."""
     if len(times) < 8 or times[-1] - times[0] < 0.02 or np.median(np.diff(times)) > 1 / 190:
-        return None
-    # Averaging in bins of a millisecond thins a fast record without folding its noise down.
+        return times, values[:0]
     starts = np.flatnonzero(np.diff(np.floor(times * PROBE_HZ), prepend=-1))
-    sizes = np.diff(starts, append=len(times))
-    times = np.add.reduceat(times, starts) / sizes
+    times = np.add.reduceat(times, starts) / np.diff(starts, append=len(times))
     finite = np.isfinite(values)
     counts = np.add.reduceat(finite, starts, axis=1, dtype=np.int64)
-    values = np.add.reduceat(np.where(finite, values, 0), starts, axis=1, dtype=np.float64) / np.maximum(
-        counts, 1
-    )
-    mean = values.sum(axis=1, keepdims=True) / np.maximum((counts > 0).sum(axis=1, keepdims=True), 1)
-    values = np.where(counts > 0, values - mean, 0)
-    power = (values**2).sum(axis=1)
-    live = power > 1e-9 * len(times) * mean[:, 0] ** 2
-    angles = 2 * np.pi * TRIAL_HZ[:, None] * times
+    sums = np.add.reduceat(np.where(finite, values, 0), starts, axis=1, dtype=np.float64)
+    mean = sums.sum(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    values = (sums - mean * counts) / np.maximum(counts, 1)
+    return times, values[(values**2).mean(axis=1) > 1e-9 * mean[:, 0] ** 2]
+
+
+def _shares(times: Times, values: NDArray, trials_hz: NDArray) -> NDArray:
+    """[trial, channel]: the share of variance in one fitted sine. Two cycles tell 50 from 60 this way."""
+    angles = 2 * np.pi * trials_hz[:, None] * times
     sines = np.stack([np.cos(angles), np.sin(angles)], axis=2)
     basis, _ = np.linalg.qr(sines - sines.mean(axis=1, keepdims=True))
-    shares = ((values[live] @ basis) ** 2).sum(axis=2) / power[live]  # [trial, channel]
-    # Noise alone can fill much of a very short window.
-    clear = shares[:, shares.max(axis=0) > max(LEAST_SHARE, min(12 / len(times), 0.8))]
-    best = int(np.argmax((clear**2).sum(axis=1)))
-    return float(TRIAL_HZ[best]) if 0 < best < len(TRIAL_HZ) - 1 else None
+    return ((values @ basis) ** 2).sum(axis=2) / (values**2).sum(axis=1)

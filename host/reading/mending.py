@@ -36,7 +36,7 @@ def onto_grid(blocks: Iterable[Block], run: Run) -> Iterator[Samples]:
 
     done = 0
     for window, _, stop in _overlapping(
-        (np.vstack([block.times, block.values]) for block in blocks), SPLINE_MARGIN
+        (np.vstack([np.asarray(block.times), block.values]) for block in blocks), SPLINE_MARGIN
     ):
         times = (_unrounded(window[0], run.tick_s) - run.start_s) * run.grid_hz  # in grid steps
         end = run.samples if stop == len(times) else min(int(np.ceil(times[stop])), run.samples)

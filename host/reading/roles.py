@@ -106,12 +106,12 @@ def _beside_ia(index: int | None, chosen: dict[str, int], meanings: dict[int, _M
 
 
 def _meanings(channels: Sequence[Channel]) -> dict[int, _Meaning]:
-    names = {channel.name.lower() for channel in channels}
+    names = {channel.name for channel in channels}
     found = {
         index: meaning
         for index, channel in enumerate(channels)
-        # GE relays store `Ia` and `Ia Angle`, a phasor, beside the waveform `IA`.
-        if not (channel.phase.upper() not in ("A", "B", "C") and f"{channel.name.lower()} angle" in names)
+        # GE relays store a phasor, `Ia` and `Ia Angle` with phase `_`, beside the waveform `IA`.
+        if channel.phase != "_" and f"{channel.name} Angle" not in names
         and (meaning := _meaning(channel))
     }
     # In IR, IY, IB the B is blue, the third phase.
@@ -203,6 +203,7 @@ def _find_channel(source: Source, role: str, name: str) -> int:
         lambda channel: channel.name == name,
         lambda channel: channel.name.lower().split() == name.lower().split(),
         lambda channel: channel.name.lower().split() == split_unit(name)[0].lower().split(),
+        lambda channel: not name.isdigit() and " ".join(name.split()) in " ".join(channel.name.split()),
     )
     for spelled in spellings:
         found = [index for index, channel in enumerate(channels) if spelled(channel)]

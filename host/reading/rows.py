@@ -108,7 +108,7 @@ class TextRows:
             )
         except pyarrow.ArrowInvalid:
             return None
-        columns = []
+        columns: list[NDArray] = []
         for index in wanted:
             # Arrow's own conversion imports pandas, which takes longer than reading most files.
             (column,) = table[str(index)].chunks

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hifrelay.base.errors import InputError
-from hifrelay.host.reading.line import measure_line_hz
+from hifrelay.host.reading.line import measure_line_hz, nearest_nominal_hz
 from hifrelay.host.reading.source import Block, Source, Times
 
 LOWEST_RATE_HZ = 390.0  # under eight samples a cycle, a section holds no waveform worth the name
@@ -34,7 +34,7 @@ class Run:
         return (
             self.stop - self.start
             if self.even
-            else math.floor((self.end_s - self.start_s) * self.grid_hz + 1e-6) + 1
+            else round((self.end_s - self.start_s) * self.grid_hz) + 1
         )
 
 
@@ -54,7 +54,8 @@ class _Piece:
 
 def find_time_unit(head: Sequence[Block]) -> float:
     """Of seconds, ms, µs and ns, the unit that puts the signal at a line frequency; seconds if none does."""
-    return next((unit for unit in (1.0, 1e-3, 1e-6, 1e-9) if measure_line_hz(head, None, unit)), 1.0)
+    units = (1.0, 1e-3, 1e-6, 1e-9)
+    return next((unit for unit in units if nearest_nominal_hz(measure_line_hz(head, None, unit))), 1.0)
 
 
 class Timeline:
