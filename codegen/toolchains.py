@@ -1,0 +1,58 @@
+"""Compiles and links for a Cortex-M core, with zig or arm-none-eabi-gcc."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from os import cpu_count
+from pathlib import Path
+
+from hifrelay.base.errors import InputError
+from hifrelay.codegen.compiler import run_tool, zig
+
+GCC = "arm-none-eabi-gcc"
+
+_COMPILE = (
+    "-std=c99",
+    "-ffreestanding",
+    "-fomit-frame-pointer",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-fno-unwind-tables",
+    # Debug data would hold this computer's paths, and the same inputs must give the same bytes.
+    "-g0",
+)
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    command: tuple[str, ...]
+    link_flags: tuple[str, ...]
+
+    @property
+    def version(self) -> str:
+        return run_tool([self.command[0], "version" if "cc" in self.command else "-dumpversion"], Path())
+
+    def compile(self, folder: Path, names: Sequence[str], flags: Sequence[str]) -> list[str]:
+        """Compile each file to an object of the same name, which the linker scripts place by."""
+
+        def compile_one(name: str) -> str:
+            output = name.removesuffix(".c") + ".o"
+            run_tool([*self.command, *_COMPILE, *flags, "-c", name, "-o", output], folder)
+            return output
+
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            return list(pool.map(compile_one, names))
+
+    def link(self, folder: Path, objects: Sequence[str], script: str, output: str) -> None:
+        arguments = [*objects, "-T", script, "-Wl,--gc-sections", *self.link_flags, "-o", output]
+        run_tool([*self.command, *arguments], folder)
+
+
+def find_toolchain(name: str, cpu: str) -> Toolchain:
+    if name == "zig":
+        target = ("-target", "thumb-freestanding-eabi", f"-mcpu={cpu.replace('-', '_')}")
+        # The optimisation level at link time is that of zig's division and shift helpers.
+        return Toolchain((zig(), "cc", *target), ("-O2", "-Wl,--entry=reset_handler"))
+    if name in ("gcc", GCC):
+        return Toolchain((GCC, "-mthumb", f"-mcpu={cpu}", "-mfloat-abi=soft"), ("-nostdlib", "-lgcc"))
+    raise InputError(f"toolchain: {name!r} is not one of zig, gcc")

@@ -1,0 +1,37 @@
+/* Compilers emit calls to these for struct copies and clears, and the image has no C library. */
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint32_t __attribute__((may_alias)) word;
+
+void *memcpy(void *restrict to, const void *restrict from, size_t count);
+void *memset(void *to, int value, size_t count);
+
+/* Stores are volatile so that no compiler turns these loops back into calls. */
+void *memcpy(void *restrict to, const void *restrict from, size_t count)
+{
+    size_t done = 0;
+    if (((uintptr_t)to | (uintptr_t)from) % sizeof(word) == 0) {
+        for (; done + sizeof(word) <= count; done += sizeof(word)) {
+            *(volatile word *)((char *)to + done) = *(const word *)((const char *)from + done);
+        }
+    }
+    for (; done < count; done++) {
+        ((volatile char *)to)[done] = ((const char *)from)[done];
+    }
+    return to;
+}
+
+void *memset(void *to, int value, size_t count)
+{
+    size_t done = 0;
+    if ((uintptr_t)to % sizeof(word) == 0) {
+        for (; done + sizeof(word) <= count; done += sizeof(word)) {
+            *(volatile word *)((char *)to + done) = (uint8_t)value * 0x01010101u;
+        }
+    }
+    for (; done < count; done++) {
+        ((volatile char *)to)[done] = (char)value;
+    }
+    return to;
+}
