@@ -1,0 +1,81 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hifrelay.base.errors import CheckError
+from hifrelay.cli import options, output
+
+if TYPE_CHECKING:
+    from hifrelay.hil.comparison import Comparison
+
+
+def command(
+    data: Annotated[
+        Path,
+        typer.Argument(metavar="DATA", help="A simulated data set, a path,label list, or a saved .hifcase."),
+    ],
+    board: Annotated[str, typer.Option(help="pico or stm32f4; emulated unless --port is given.")],
+    model: options.ModelFile = None,
+    port: Annotated[str | None, typer.Option(metavar="URL", help="A serial port, or a pyserial URL.")] = None,
+    settings: options.SettingsFile = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Run a fixed random sample of this many records.")
+    ] = None,
+    emulators: Annotated[int, typer.Option(min=1, max=64, help="How many emulators share the records.")] = 2,
+    drive_outputs: Annotated[
+        bool, typer.Option("--drive-outputs", help="Let the test move the trip and alarm pins.")
+    ] = False,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE.xml", help="Also write JUnit XML.")] = None,
+    case_dir: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the first mismatch.")] = Path(),
+    channels: options.Channels = None,
+    rate: options.Rate = None,
+    line_hz: options.LineHz = None,
+    json: options.Json = False,
+) -> None:
+    """Stream records to a device, and compare its every decision with the host's."""
+    from hifrelay.codegen.model import load_model
+    from hifrelay.codegen.settings import load_settings
+    from hifrelay.hil.session import Rig, run_session
+    from hifrelay.host.reading import ReadOptions
+
+    comparison, case = run_session(
+        data,
+        load_model(model),
+        Rig(board, port, emulators, drive_outputs),
+        load_settings(settings) if settings else None,
+        ReadOptions(channels, rate, line_hz),
+        limit,
+        junit,
+        case_dir,
+    )
+    if json:
+        output.print_json(comparison.summary() | {"case": case and str(case)})
+    else:
+        print_comparison(comparison)
+    if comparison.failure:
+        raise CheckError(comparison.failure + (f"; saved as {case}" if case else ""))
+
+
+def _spread(figures: dict[str, Any] | None, middle: str, unit: str) -> str:
+    if figures is None:
+        return "-"
+    records = f", in {figures['records']} records" if "records" in figures else ""
+    return f"{middle} {figures[middle]:.1f} {unit}, worst {figures['worst']:.1f} {unit}{records}"
+
+
+def print_comparison(comparison: "Comparison") -> None:
+    summary = comparison.summary()
+    rows = {
+        "Records": summary["records"],
+        "Decisions": summary["decisions"],
+        "Mismatches": summary["mismatches"],
+        "Host accuracy": output.percent(summary["host_accuracy"]),
+        "Device accuracy": output.percent(summary["device_accuracy"]),
+        "Device time a step": _spread(summary["device_step_us"], "mean", "us"),
+        "Onset to trip": _spread(summary["trip_latency_ms"], "median", "ms"),
+        "Onset to alarm": _spread(summary["alarm_latency_ms"], "median", "ms"),
+        "Speed": f"{summary['records_per_s']:.2f} records/s, {summary['times_real_time']:.2f} x real time",
+        "Link": ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in summary["link"].items()),
+    }
+    output.print_table(("Target", comparison.target), rows.items())

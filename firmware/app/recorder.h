@@ -1,0 +1,21 @@
+/* The disturbance recorder. One buffer always records while the other holds a finished record, so an unread
+ * record never blinds it. A new record replaces the held one unless that is of a higher level. */
+#ifndef HIF_RECORDER_H
+#define HIF_RECORDER_H
+
+#include "protocol.h"
+
+/* Marks a break in the samples. A held record is kept. */
+void recorder_restart(void);
+
+/* Takes BOARD_ADC_FRAMES of the relay's frames. */
+void recorder_add(const int16_t *frames);
+
+/* Marks an event `frames_ago` frames before the end of the last block. `level` is above 0. */
+void recorder_trigger(unsigned level, size_t frames_ago);
+
+uint32_t recorder_held_id(void);
+void recorder_send(const record_request *asked);
+void recorder_release(uint32_t id);
+
+#endif
