@@ -1,0 +1,118 @@
+#include "hif_math.h"
+
+#define CORDIC_STEPS 8
+#define CORDIC_GAIN_INVERSE_Q30 652039507
+#define TURNS_PER_RADIAN_Q12 652
+#define HALF_PI_Q30 1686629713
+#define ONE_Q30 (1 << 30)
+
+/* atan(2^-i) */
+static const uint32_t cordic_angles[CORDIC_STEPS] = {
+    536870912, 316933406, 167458907, 85004756, 42667331, 21354465, 10679838, 5340245,
+};
+
+/* cos(i / 32 turn), Q30 */
+static const int32_t cosines[32] = {
+    1073741824, 1053110176, 992008094, 892783698, 759250125, 596538995, 410903207, 209476638, 0,
+    -209476638, -410903207, -596538995, -759250125, -892783698, -992008094, -1053110176, -1073741824,
+    -1053110176, -992008094, -892783698, -759250125, -596538995, -410903207, -209476638, 0, 209476638,
+    410903207, 596538995, 759250125, 892783698, 992008094, 1053110176,
+};
+
+/* log2(1 + i / 32), Q12 */
+static const int16_t logarithms[33] = {
+    0, 182, 358, 530, 696, 858, 1016, 1169, 1319, 1465, 1607, 1746, 1882, 2015, 2145, 2272, 2396, 2518,
+    2637, 2754, 2869, 2982, 3092, 3200, 3307, 3412, 3514, 3615, 3715, 3812, 3908, 4003, 4096,
+};
+
+/* The position of the highest set bit of a value above zero. */
+static int top_bit(uint32_t value)
+{
+#if defined(__GNUC__) && !defined(__ARM_ARCH_6M__)
+    return 31 - __builtin_clz(value);
+#else
+    int bit = 0;
+    for (int half = 16; half > 0; half >>= 1) {
+        if (value >> half) {
+            value >>= half;
+            bit += half;
+        }
+    }
+    return bit;
+#endif
+}
+
+hif_polar hif_to_polar(hif_phasor z)
+{
+    hif_polar polar = {0, z.re < 0 ? 0x80000000u : 0};
+    if (z.re == 0 && z.im == 0) {
+        return polar;
+    }
+    const int shift = 28 - top_bit((uint32_t)(hif_abs(z.re) | hif_abs(z.im)));
+    int32_t x = hif_abs(z.re) * (1 << shift), y = (z.re < 0 ? -z.im : z.im) * (1 << shift);
+    for (int i = 0; i < CORDIC_STEPS; i++) {
+        const int32_t dx = y >> i, dy = x >> i;
+        if (y > 0) {
+            x += dx, y -= dy, polar.angle += cordic_angles[i];
+        } else {
+            x -= dx, y += dy, polar.angle -= cordic_angles[i];
+        }
+    }
+    /* Under 1/128 rad is left, so one division does the work of a dozen more steps. */
+    const int32_t rest_q20 = y * 64 / (x >> 14);
+    polar.angle += (uint32_t)(rest_q20 * TURNS_PER_RADIAN_Q12);
+    x += (y >> 8) * rest_q20 >> 13;
+    polar.size = hif_mul_q30(x, CORDIC_GAIN_INVERSE_Q30) >> shift;
+    return polar;
+}
+
+hif_phasor hif_unit_q30(uint32_t angle)
+{
+    const uint32_t nearest = (angle + (1u << 26)) >> 27;
+    const int32_t rest = hif_mul_q30((int32_t)(angle - (nearest << 27)), HALF_PI_Q30);
+    const int32_t square = hif_mul_q30(rest, rest);
+    const int32_t fourth = (square >> 12) * (square >> 12) >> 6;
+    const int32_t cosine = ONE_Q30 - (square >> 1) + (fourth * 171 >> 12);
+    const int32_t sine = hif_mul_q30(rest, ONE_Q30 - hif_mul_q30(square, ONE_Q30 / 6) + (fourth * 34 >> 12));
+    const int32_t re = cosines[nearest], im = cosines[(nearest + 24) & 31];
+    const hif_phasor unit = {hif_mul_q30(re, cosine) - hif_mul_q30(im, sine),
+                             hif_mul_q30(re, sine) + hif_mul_q30(im, cosine)};
+    return unit;
+}
+
+hif_phasor hif_unit_q15(uint32_t angle)
+{
+    const hif_phasor fine = hif_unit_q30(angle);
+    const hif_phasor unit = {(fine.re + (1 << 14)) >> 15, (fine.im + (1 << 14)) >> 15};
+    return unit;
+}
+
+int32_t hif_log2(int32_t value)
+{
+    if (value < 1) {
+        return 0;
+    }
+    const int bit = top_bit((uint32_t)value);
+    const uint32_t mantissa = (uint32_t)value << (31 - bit);
+    const int16_t *entry = &logarithms[(mantissa >> 26) & 31];
+    return bit * HIF_OCTAVE + entry[0] + ((entry[1] - entry[0]) * (int32_t)((mantissa >> 16) & 1023) >> 10);
+}
+
+int32_t hif_log2_wide(uint64_t value)
+{
+    int32_t dropped = 0;
+    for (; value > INT32_MAX; value >>= 8) {
+        dropped += 8 * HIF_OCTAVE;
+    }
+    return dropped + hif_log2((int32_t)value);
+}
+
+int32_t hif_ratio_q15(int32_t numerator, int32_t denominator)
+{
+    if (hif_abs(numerator) >> 1 >= denominator) {
+        return numerator == 0 ? 0 : numerator < 0 ? -2 * HIF_ONE_Q15 : 2 * HIF_ONE_Q15;
+    }
+    const int shift = hif_max(0, top_bit((uint32_t)denominator) - 14);
+    const uint32_t size = ((uint32_t)(hif_abs(numerator) >> shift) << 15) / (uint32_t)(denominator >> shift);
+    return numerator < 0 ? -(int32_t)size : (int32_t)size;
+}

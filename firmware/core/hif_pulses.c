@@ -1,0 +1,71 @@
+#include "hif_pulses.h"
+
+#define NEAR_BINS 3
+
+/* What the cycle before last has that neither neighbour has. Load, steps and decays all cancel. */
+static int32_t find_stray(const hif_sampler *sampler, int phase, int32_t stray[HIF_BINS], int *at)
+{
+    const int32_t *after = hif_sampler_half(sampler, phase, 1), *middle = hif_sampler_half(sampler, phase, 3);
+    const int32_t *before = hif_sampler_half(sampler, phase, 5);
+    int32_t highest = 0;
+    *at = 0;
+    for (int n = 0; n < HIF_BINS; n++) {
+        stray[n] = middle[n] - hif_clamp(middle[n], hif_min(before[n], after[n]), hif_max(before[n], after[n]));
+        if (hif_abs(stray[n]) > highest) {
+            highest = hif_abs(stray[n]);
+            *at = n;
+        }
+    }
+    return highest;
+}
+
+/* One-sided and short, yet wider than the single bin that a spike on the wiring fills. */
+static bool is_arc_pulse(const int32_t stray[HIF_BINS], int at)
+{
+    const int32_t height = hif_abs(stray[at]);
+    int32_t near_sum = 0, near_area = 0, area = 0;
+    for (int offset = -HIF_HALF_BINS; offset < HIF_HALF_BINS; offset++) {
+        const int32_t value = stray[(at + offset) & (HIF_BINS - 1)];
+        area += hif_abs(value);
+        if (hif_abs(offset) <= NEAR_BINS) {
+            near_sum += stray[at] > 0 ? value : -value;
+            near_area += hif_abs(value);
+        }
+    }
+    return near_sum > near_area >> 1 && near_area > height + (height >> 2) && area < 8 * height;
+}
+
+void hif_pulses_update(hif_pulses *element, const hif_meter *meter, const hif_sampler *sampler,
+                       const hif_settings *settings, unsigned ignored, hif_decision *decision)
+{
+    if (meter->halves < 6) {
+        return;
+    }
+    int32_t stray[HIF_PHASES][HIF_BINS], heights[HIF_PHASES];
+    int at[HIF_PHASES];
+    for (int phase = 0; phase < HIF_PHASES; phase++) {
+        heights[phase] = find_stray(sampler, phase, stray[phase], &at[phase]);
+    }
+    const int lead = hif_largest(heights);
+    const bool pulse = heights[lead] > hif_max(settings->pulse_least, 6 * element->usual) && !(ignored >> lead & 1) &&
+                       is_arc_pulse(stray[lead], at[lead]);
+    const int32_t ordinary = hif_median(heights[0], heights[1], heights[2]);
+    element->usual += (hif_min(ordinary, 2 * element->usual + (settings->pulse_least >> 3)) - element->usual) >> 3;
+
+    for (int phase = 0; phase < HIF_PHASES; phase++) {
+        const uint8_t bit = (uint8_t)(1 << phase);
+        element->frames_left[phase] = hif_max(element->frames_left[phase] - (meter->period >> 16), 0);
+        if (pulse && phase == lead) {
+            element->count[phase] = hif_min(element->count[phase] + 1, settings->pulse_count);
+            element->frames_left[phase] = settings->pulse_reset;
+        } else if (element->frames_left[phase] == 0) {
+            element->count[phase] = 0;
+            element->picked_up &= (uint8_t)~bit;
+            element->alarmed &= (uint8_t)~bit;
+        }
+        hif_raise(&element->picked_up, element->count[phase] > 0, phase, decision, HIF_ELEMENT_PULSES,
+                  HIF_KIND_INTERMITTENT_ARC, HIF_LEVEL_PICKUP);
+        hif_raise(&element->alarmed, element->count[phase] >= settings->pulse_count, phase, decision,
+                  HIF_ELEMENT_PULSES, HIF_KIND_INTERMITTENT_ARC, HIF_LEVEL_ALARM);
+    }
+}

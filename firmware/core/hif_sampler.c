@@ -1,0 +1,91 @@
+#include "hif_sampler.h"
+
+void hif_sampler_init(hif_sampler *sampler, int32_t period)
+{
+    for (int phase = 0; phase < HIF_PHASES; phase++) {
+        hif_bank_init(&sampler->bank[phase]);
+    }
+    hif_sampler_set_period(sampler, period);
+}
+
+void hif_sampler_set_period(hif_sampler *sampler, int32_t period)
+{
+    const int32_t bin_length = period / HIF_BINS;
+    sampler->until_close += bin_length - sampler->bin_length;
+    sampler->bin_length = bin_length;
+    sampler->per_frame = (int32_t)(((uint64_t)1 << 46) / (uint32_t)bin_length);
+}
+
+static void accumulate(hif_sampler *sampler, const int16_t *frame, int32_t count)
+{
+    int16_t *planes = hif_bank_input(&sampler->bank[0]) + sampler->filled;
+    int16_t *plane_b = hif_bank_input(&sampler->bank[1]) + sampler->filled;
+    int16_t *plane_c = hif_bank_input(&sampler->bank[2]) + sampler->filled;
+    int32_t sum[HIF_CHANNELS];
+    for (int channel = 0; channel < HIF_CHANNELS; channel++) {
+        sum[channel] = sampler->sum[channel];
+    }
+    for (int32_t i = 0; i < count; i++, frame += HIF_CHANNELS) {
+        sum[0] += planes[i] = frame[0];
+        sum[1] += plane_b[i] = frame[1];
+        sum[2] += plane_c[i] = frame[2];
+        for (int channel = HIF_PHASES; channel < HIF_CHANNELS; channel++) {
+            sum[channel] += frame[channel];
+        }
+    }
+    for (int channel = 0; channel < HIF_CHANNELS; channel++) {
+        sampler->sum[channel] = sum[channel];
+    }
+}
+
+/* The bin ends inside `frame`. Splitting that frame along its slope, not flat, keeps a large load from
+ * looking like noise as the split point drifts. */
+static void close_bin(hif_sampler *sampler, const int16_t *frame, const int16_t *before)
+{
+    const int32_t beyond_q15 = -sampler->until_close >> 1;
+    const int32_t slope_weight_q15 = beyond_q15 * (HIF_ONE_Q15 - beyond_q15) >> 16;
+    const uint32_t slot = sampler->closed++ % HIF_KEPT_BINS;
+    for (int channel = 0; channel < HIF_CHANNELS; channel++) {
+        const int32_t beyond =
+            (frame[channel] * beyond_q15 + (frame[channel] - before[channel]) * slope_weight_q15) >> 7;
+        const int32_t total = sampler->sum[channel] * 256 + sampler->carried[channel] - beyond;
+        sampler->bins[channel][slot] = hif_mul_q30(total, sampler->per_frame);
+        sampler->carried[channel] = beyond;
+        sampler->sum[channel] = 0;
+    }
+    sampler->until_close += sampler->bin_length;
+}
+
+size_t hif_sampler_take(hif_sampler *sampler, const int16_t *frames, size_t count, bool *half_ended)
+{
+    size_t used = 0;
+    *half_ended = false;
+    while (used < count && !*half_ended) {
+        int32_t run = hif_min((sampler->until_close >> 16) + 1, HIF_BANK_BLOCK - sampler->filled);
+        if ((size_t)run > count - used) {
+            run = (int32_t)(count - used);
+        }
+        accumulate(sampler, frames + used * HIF_CHANNELS, run);
+        used += (size_t)run;
+
+        sampler->filled += run;
+        if (sampler->filled == HIF_BANK_BLOCK) {
+            for (int phase = 0; phase < HIF_PHASES; phase++) {
+                hif_bank_push(&sampler->bank[phase]);
+            }
+            sampler->filled = 0;
+            sampler->blocks++;
+        }
+
+        sampler->until_close -= run << 16;
+        if (sampler->until_close < 0) {
+            const int16_t *frame = frames + (used - 1) * HIF_CHANNELS;
+            close_bin(sampler, frame, used > 1 ? frame - HIF_CHANNELS : sampler->last_frame);
+            *half_ended = sampler->closed % HIF_HALF_BINS == 0;
+        }
+    }
+    for (size_t channel = 0; used > 0 && channel < HIF_CHANNELS; channel++) {
+        sampler->last_frame[channel] = frames[(used - 1) * HIF_CHANNELS + channel];
+    }
+    return used;
+}

@@ -1,0 +1,44 @@
+"""The relay's event log, in names and seconds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hifrelay.codegen.layout import BUILT_IN_KINDS, ELEMENTS, LEVELS
+from hifrelay.codegen.model import Model
+from hifrelay.host.stimulus import Stimulus
+
+_USES_RULES = ("classifier", "arcing")
+
+
+@dataclass(frozen=True)
+class Event:
+    time_s: float  # from the record's first sample
+    kind: str
+    phases: str
+    level: str
+    element: str  # the part of the relay that raised it
+    rules: tuple[str, ...] = ()  # what each member of the classifier fired, where the classifier had a say
+
+
+def name_event(event: np.void, fired: NDArray[np.integer], time_s: float, model: Model) -> Event:
+    """Name one `hif_event`."""
+    element = ELEMENTS[event["element"]]
+    rules: tuple[str, ...] = ()
+    if model.classifier and element in _USES_RULES:
+        rules = tuple(
+            f"{member}: {model.classifier.describe(model, index, int(fired[index]))}"
+            for index, member in enumerate(model.members)
+        )
+    phases = "".join(name for bit, name in enumerate("abc") if event["phases"] >> bit & 1)
+    kind = (BUILT_IN_KINDS + model.classes)[event["kind"]]
+    return Event(time_s, kind, phases, LEVELS[event["level"]], element, rules)
+
+
+def events_of(decisions: NDArray[np.void], stimulus: Stimulus, model: Model) -> list[Event]:
+    return [
+        name_event(event, decision["fired"], int(decision["frame"]) / stimulus.rate_hz, model)
+        for decision in decisions[decisions["event_count"] > 0]
+        for event in decision["events"][: decision["event_count"]]
+    ]

@@ -1,0 +1,137 @@
+"""Turns a recording into what a device would be given: int16 frames, and settings to match their scale."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hifrelay.base.errors import InputError
+from hifrelay.codegen.features import FrontEnd, feature_set
+from hifrelay.codegen.model import Model
+from hifrelay.codegen.settings import Inputs, Settings, lower_settings
+from hifrelay.host.recording import PHASE_CURRENTS, Recording
+
+Channels = Mapping[str, NDArray[np.floating]]
+
+
+@dataclass(frozen=True)
+class Stimulus:
+    frames: NDArray[np.int16]  # a row for each frame, a column for each channel of the model
+    config: np.void  # the hif_settings struct
+    rate_hz: float
+    full_scale_a: float = 1.0
+    name: str = "recording"
+    notes: tuple[str, ...] = ()  # what scaling did that the user should know
+
+
+class Scaler:
+    """Fits one recording to a model's front end, a piece at a time.
+
+    The range is the one in the settings, else the recorder's own, else the model's, doubled until the
+    recording fits. The settings carry the range to the relay, so thresholds stay in primary amps.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        settings: Settings | None,
+        head: Recording,
+        peaks: Mapping[str, float],
+    ) -> None:
+        """`head` is the recording or its first piece; `peaks` covers the whole of it."""
+        if model.front_end is None:
+            raise InputError(
+                f"{head.name}: this model was trained on a feature table, and reads no waveforms"
+            )
+        self.front_end = front_end = model.front_end
+        self.name = head.name
+        optional = {"in"} - set(feature_set(model.feature_set).roles)
+        if missing := [
+            role for role in front_end.channels if role not in head.channels and role not in optional
+        ]:
+            raise InputError(f"{head.name}: the model needs {', '.join(missing)}; name them with --channels")
+
+        settings = settings or Settings()
+        currents = [role for role in front_end.channels if role.startswith("i") and role != "in"]
+        peak_a = max(peaks[role] for role in currents)
+        self.full_scale_a = (
+            settings.inputs.full_scale_a
+            or head.full_scale.get(currents[0])
+            or _doubled_to_fit(front_end.full_scale_a, peak_a)
+        )
+        self.notes = []
+        if settings.inputs.full_scale_a and peak_a > self.full_scale_a:
+            self.notes.append(f"clipped: its peak of {peak_a:.0f} A is above inputs.full_scale_a")
+        elif self.full_scale_a != front_end.full_scale_a and not settings.inputs.full_scale_a:
+            self.notes.append(
+                f"scaled for a range of {self.full_scale_a:g} A, to fit its {peak_a:.0f} A peak"
+            )
+
+        residual_a = self._residual_range(settings, head)
+        self._ranges = dict.fromkeys(currents, self.full_scale_a) | ({"in": residual_a} if residual_a else {})
+        if voltages := [role for role in front_end.channels if role.startswith("v")]:
+            peak_v = max(peaks[role] for role in voltages)
+            self._ranges |= dict.fromkeys(voltages, _doubled_to_fit(front_end.full_scale_v or 1.0, peak_v))
+        if not 45 <= head.line_hz <= 65:
+            raise InputError(f"{head.name}: a line frequency of {head.line_hz:g} Hz is outside 45 to 65 Hz")
+        inputs = Inputs.model_construct(
+            full_scale_a=self.full_scale_a, residual_full_scale_a=residual_a, line_hz=head.line_hz
+        )
+        self.config = lower_settings(settings.model_copy(update={"inputs": inputs}), front_end)
+
+    def _residual_range(self, settings: Settings, head: Recording) -> float | None:
+        """The range of the residual input, or None to have the relay add up the phases instead."""
+        if "in" not in self.front_end.channels or "in" not in head.channels:
+            return None
+        if "in" not in head.full_scale and not _is_the_residual(head):
+            self.notes.append("its `in` channel is not the sum of the phases, and was left out")
+            return None
+        stated_a = settings.inputs.residual_full_scale_a or head.full_scale.get("in")
+        range_a = stated_a or self.front_end.residual_full_scale_a or self.full_scale_a
+        return min(max(range_a, self.full_scale_a / 4096), self.full_scale_a)
+
+    def stimulus(self, channels: Channels) -> Stimulus:
+        """`channels` are at the front end's rate already."""
+        frames = np.zeros((len(next(iter(channels.values()))), len(self.front_end.channels)), np.int16)
+        for column, role in enumerate(self.front_end.channels):
+            if role in self._ranges:
+                counts = np.rint(channels[role] * (32768 / self._ranges[role]))
+                frames[:, column] = np.clip(counts, -32768, 32767, out=counts)
+        return Stimulus(
+            frames, self.config, self.front_end.rate_hz, self.full_scale_a, self.name, tuple(self.notes)
+        )
+
+
+def _doubled_to_fit(full_scale: float, peak: float) -> float:
+    # Resampling can overshoot the recorded peak, and the relay takes samples near the rail as clipped.
+    return float(full_scale * 2 ** max(0, math.ceil(math.log2(max(1.2 * peak, 1e-30) / full_scale))))
+
+
+def _is_the_residual(head: Recording) -> bool:
+    """Recorders also file I0 (a third of it), a reversed CT or an unwired input under this name."""
+    phases = np.array([head.channels[role][: round(head.rate_hz)] for role in PHASE_CURRENTS])
+    total, measured = phases.sum(axis=0), head.channels["in"][: phases.shape[1]]
+    return bool(np.std(measured - total) < 0.3 * np.std(total))
+
+
+def prepare(recording: Recording, model: Model, settings: Settings | None = None) -> Stimulus:
+    peaks = {role: float(max(wave.max(), -wave.min())) for role, wave in recording.channels.items()}
+    scaler = Scaler(model, settings, recording, peaks)
+    return scaler.stimulus(_at_rate(recording, scaler.front_end))
+
+
+def _at_rate(recording: Recording, front_end: FrontEnd) -> Channels:
+    if recording.rate_hz == front_end.rate_hz:
+        return recording.channels
+    from hifrelay.host.resample import resample
+
+    waves = resample(np.array(list(recording.channels.values())), recording.rate_hz, front_end.rate_hz)
+    return dict(zip(recording.channels, waves, strict=True))
+
+
+def table_stimulus(rows: NDArray[np.int32], name: str = "table") -> Stimulus:
+    """Encoded rows of a feature table. Each is one frame, and gets one decision."""
+    frames = np.ascontiguousarray(rows, "<i4").view(np.int16)
+    return Stimulus(frames, lower_settings(Settings(), None), rate_hz=1.0, name=name)
