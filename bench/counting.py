@@ -1,21 +1,21 @@
 """Builds small Cortex-M programs, runs their functions in Unicorn and counts the instructions."""
 
 import io
-import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 from unicorn import UC_ARCH_ARM, UC_HOOK_BLOCK, UC_MODE_THUMB, Uc, arm_const
 
-from hifrelay.base.errors import ToolError
+from hifrelay.codegen.compiler import write_sources
+from hifrelay.codegen.toolchains import find_toolchain
 
 CORES = {"cortex-m0plus": arm_const.UC_CPU_ARM_CORTEX_M0, "cortex-m4": arm_const.UC_CPU_ARM_CORTEX_M4}
-GCC = "arm-none-eabi-gcc"
 
 _RETURN = 0x1000
 _CODE, _RAM, _REGION_BYTES = 0x1000_0000, 0x2000_0000, 1 << 22
@@ -29,29 +29,23 @@ _ARGUMENTS = [getattr(arm_const, f"UC_ARM_REG_R{n}") for n in range(4)]
 _PRESERVED = [getattr(arm_const, f"UC_ARM_REG_R{n}") for n in range(4, 12)] + [arm_const.UC_ARM_REG_SP]
 
 
-def _compiler(name: str, core: str) -> list[str]:
-    if name == "zig":
-        target = ["-target", "thumb-freestanding-eabi", f"-mcpu={core.replace('-', '_')}"]
-        return [sys.executable, "-m", "ziglang", "cc", *target]
-    if not shutil.which(GCC):
-        raise ToolError(f"{GCC} is missing; install gcc-arm-none-eabi")
-    return [GCC, "-mthumb", f"-mcpu={core}", "-nostartfiles"]
-
-
 def build(
-    sources: Mapping[str, str], exports: Sequence[str], core: str, compiler: str, flags: Sequence[str]
+    sources: Mapping[str, str],
+    exports: Sequence[str],
+    core: str,
+    compiler: str = "zig",
+    flags: Sequence[str] = (),
+    libraries: Sequence[str] = (),
 ) -> "Program":
-    """Compile and link the `.c` files of `sources` with "zig" or "gcc", keeping what `exports` need."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        keep = f"EXTERN({' '.join(exports)}) ENTRY({exports[0]})\n"
-        for file, text in {**sources, "link.ld": keep + _LINKER_SCRIPT}.items():
-            (folder / file).write_text(text)
-        command = [*_compiler(compiler, core), "-ffunction-sections", "-I.", *flags, "-Wl,--gc-sections"]
-        command += ["-T", "link.ld", "-o", "program.elf", *(file for file in sources if file.endswith(".c"))]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        if done.returncode:
-            raise ToolError(f"{compiler} failed for {core}: {done.stderr}")
+    """Build as firmware is built, but for `flags`, and keep only what `exports` need."""
+    tools = find_toolchain(compiler, core)
+    tools = replace(tools, link_flags=(*libraries, *tools.link_flags))
+    # The toolchain names the entry point; here any function will do.
+    roots = f"EXTERN({' '.join(exports)}) ENTRY({exports[0]}) reset_handler = {exports[0]};\n"
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        names = write_sources({**sources, "program.ld": roots + _LINKER_SCRIPT}, folder)
+        tools.link(folder, tools.compile(folder, names, ["-O2", "-I.", *flags]), "program.ld", "program.elf")
         return Program((folder / "program.elf").read_bytes(), core)
 
 
@@ -72,7 +66,7 @@ class Program:
             if section["sh_addr"]:
                 self.write(section["sh_addr"], section.data())
                 self.flash_bytes += section["sh_size"]
-        table = next(elf.iter_sections("SHT_SYMTAB"))
+        table = cast(SymbolTableSection, elf.get_section_by_name(".symtab"))
         self.symbols: dict[str, int] = {symbol.name: symbol["st_value"] for symbol in table.iter_symbols()}
         self._block_length = cache(self._instructions_in)
         self._cpu.hook_add(UC_HOOK_BLOCK, self._count)

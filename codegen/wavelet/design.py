@@ -1,6 +1,7 @@
 """Chooses the bank's integer taps, shifts and gains, and bounds every value for any input."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
 from math import ceil, comb, floor, log2
 
@@ -120,19 +121,23 @@ def _low_pass(factor: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(np.convolve(factor, _binomial(len(factor))).tolist())
 
 
-def _integer_factor(wavelet: str) -> tuple[int, ...]:
+def _integer_factor(wavelet: str) -> tuple[tuple[int, ...], float]:
     """The smallest integers that stand for the filter once its zeros at the Nyquist frequency are out.
 
     Rounding the taps themselves would move those zeros, and let load current into the detail bands.
+    Also gives how much larger the integer filter is than the exact one, averaged over frequency.
     """
     import pywt
 
     taps = pywt.Wavelet(wavelet).dec_lo
     exact = np.polydiv(taps, _binomial(len(taps) // 2))[0]
     candidates = np.rint(np.outer(np.arange(64, 4096, 0.5), exact))
-    ratios = np.fft.rfft(candidates, 64) / np.fft.rfft(exact, 64)
+    ratios = np.fft.fft(candidates, 32) / np.fft.fft(exact, 32)
     errors = np.abs(ratios - ratios[:, :1]).max(axis=1)
-    return tuple(map(int, candidates[errors < RESPONSE_TOLERANCE * ratios[:, 0].real][0]))
+    first = np.flatnonzero(errors < RESPONSE_TOLERANCE * ratios[:, 0].real)[0]
+    # This weight splits the error between broadband signals and tones far down the stop bands.
+    gain = np.average(np.abs(ratios[first]), weights=np.abs(np.fft.fft(taps, 32)) ** 0.5)
+    return tuple(map(int, candidates[first])), float(gain)
 
 
 @dataclass(frozen=True)
@@ -140,6 +145,8 @@ class _Path:
     """How a stream depends on the samples: a linear response, give or take the rounding on the way."""
 
     response: NDArray[np.float64]
+    filter_gain: float
+    scale: float = 1.0
     rounding: float = 0.0
     stride: int = 1
 
@@ -147,19 +154,36 @@ class _Path:
     def limit(self) -> int:
         return ceil(FULL_SCALE * np.abs(self.response).sum() + self.rounding)
 
-    def filtered(self, name: str, taps: tuple[int, ...], most: int) -> tuple[Signal, "_Path"]:
-        """Filter, halve the rate, and drop the fewest bits that keep every value under `most`."""
+    def summed(self, taps: tuple[int, ...]) -> "_Path":
+        """The filter's sums, at half the rate."""
         spread = np.zeros((len(taps) - 1) * self.stride + 1)
         spread[:: self.stride] = taps
-        response = np.convolve(self.response, spread)
-        gain = sum(map(abs, taps))
-        paths = (
-            (shift, _Path(response / 2**shift, self.rounding * gain / 2**shift + 1, 2 * self.stride))
-            for shift in range(32)
+        return replace(
+            self,
+            response=np.convolve(self.response, spread),
+            scale=self.scale * self.filter_gain,
+            rounding=self.rounding * sum(map(abs, taps)),
+            stride=2 * self.stride,
         )
-        shift, path = next((shift, path) for shift, path in paths if path.limit < most)
-        scale = float(np.linalg.norm(path.response))
-        return Signal(name, path.stride, shift, self.limit * gain + 2**shift, path.limit, scale), path
+
+    def shifted(self, bits: int) -> "_Path":
+        step = 2**bits
+        rounding = self.rounding / step + (bits > 0)
+        return replace(self, response=self.response / step, scale=self.scale / step, rounding=rounding)
+
+    def sum_limit(self, taps: tuple[int, ...]) -> int:
+        """Of each product, and of the sum after each tap."""
+        partial_sums = (self.summed(taps[: k + 1]).limit for k in range(len(taps)))
+        return max(self.limit * max(map(abs, taps)), *partial_sums)
+
+    def filtered(
+        self, name: str, taps: tuple[int, ...], fits: Callable[["_Path"], bool]
+    ) -> tuple[Signal, "_Path"]:
+        """Filter, and drop the fewest bits that make the result fit."""
+        sums = self.summed(taps)
+        shift = next(bits for bits in range(32) if fits(sums.shifted(bits)))
+        path = sums.shifted(shift)
+        return Signal(name, path.stride, shift, self.sum_limit(taps) + 2**shift, path.limit, path.scale), path
 
 
 @cache
@@ -168,14 +192,21 @@ def design_bank(wavelet: str, levels: int) -> Bank:
         raise InputError(f"wavelet: {wavelet!r} is not one of {', '.join(WAVELETS)}")
     if not 1 <= levels <= log2(BLOCK):
         raise InputError(f"levels: {levels} is not from 1 to {log2(BLOCK):.0f}")
-    factor = _integer_factor(wavelet)
+    factor, filter_gain = _integer_factor(wavelet)
     low = _low_pass(factor)
-    input_limit = (2**31 - 2**16) // sum(map(abs, low))
-    path = _Path(np.ones(1))
+    high = mirrored(low)
+
+    def can_square(path: _Path) -> bool:
+        return path.limit < COEFFICIENT_LIMIT
+
+    def can_filter(path: _Path) -> bool:
+        return max(path.sum_limit(low), path.sum_limit(high)) < 2**31 - 2**16  # with room for rounding
+
+    path = _Path(np.ones(1), filter_gain)
     details, approximations = [], []
     for level in range(1, levels + 1):
-        details.append(path.filtered(f"d{level}", mirrored(low), COEFFICIENT_LIMIT)[0])
-        signal, path = path.filtered(f"a{level}", low, input_limit if level < levels else COEFFICIENT_LIMIT)
+        details.append(path.filtered(f"d{level}", high, can_square)[0])
+        signal, path = path.filtered(f"a{level}", low, can_filter if level < levels else can_square)
         approximations.append(signal)
     bank = Bank(wavelet, factor, tuple(details), tuple(approximations))
     assert all(signal.sum_limit < 2**31 for signal in details + approximations)

@@ -1,0 +1,29 @@
+import pytest
+
+from bench.counting import CORES, build
+
+
+def function(body):
+    return {"f.c": f'__attribute__((naked)) void f(void) {{ __asm__(".syntax unified; {body}"); }}'}
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_counts_a_loop(core):
+    program = build(
+        function("movs r1, #0; 1: adds r1, #3; subs r0, #1; bne 1b; movs r0, r1; bx lr"), ["f"], core
+    )
+    assert program.call("f", 10) == 30
+    assert program.instructions == 1 + 3 * 10 + 2
+
+
+def test_counts_wide_and_skipped_instructions():
+    program = build(
+        function("cmp r0, #1; it eq; moveq r0, #9; mla r0, r0, r0, r0; bx lr"), ["f"], "cortex-m4"
+    )
+    assert program.call("f", 2) == 6
+    assert program.instructions == 5
+
+
+def test_catches_a_lost_register():
+    with pytest.raises(RuntimeError, match="register"):
+        build(function("movs r4, #0; bx lr"), ["f"], "cortex-m0plus").call("f")
