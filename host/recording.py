@@ -45,6 +45,12 @@ class Truth:
     arc_model: str | None = None
     fault_current_a: float | None = None  # rms through the fault, from onset to the end
     feeder: str | None = None
+    location: str | None = None  # the bus of the event
+    break_s: float | None = None  # when a conductor broke, which is before its arc's onset
+    load_a: float | None = None  # mean rms phase current at the relay before the event
+    frequency_hz: float | None = None  # the true frequency at the start
+    bandwidth_hz: float | None = None  # of the recorder
+    noise_a: float | None = None  # rms white noise on a phase current
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,59 @@
+"""Functions of time that drive devices. Each is drawn once, so it does not depend on how a run is chunked."""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.random import Generator
+
+from hifrelay.sim.circuit import Array, Phasors, Signal
+
+PERIOD_POINTS = 2048
+
+
+def constant(value: float) -> Signal:
+    return lambda time_s: np.full(len(time_s), value)
+
+
+def through(times_s: Array | list[float], values: Array | list[float]) -> Signal:
+    """Straight lines through these points, and level beyond them."""
+    return lambda time_s: np.interp(time_s, times_s, values)
+
+
+def after(start_s: float) -> Signal:
+    return lambda time_s: (time_s >= start_s).astype(float)
+
+
+def held(values: Array, start_s: float, every_s: float) -> Signal:
+    """Each value in turn, for `every_s`."""
+    return lambda time_s: values.take(((time_s - start_s) / every_s).astype(np.intp), mode="clip")
+
+
+@njit(cache=True)
+def _correlate(white: Array, keep: float) -> Array:
+    for k in range(1, len(white)):
+        white[k] = keep * white[k - 1] + math.sqrt(1 - keep * keep) * white[k]
+    return white
+
+
+def drift(rng: Generator, count: int, memory: float) -> Array:
+    """A stationary Gaussian walk of unit variance, which forgets its past over `memory` values."""
+    return _correlate(rng.standard_normal(count), math.exp(-1 / memory))
+
+
+def period(harmonics: Phasors) -> Array:
+    """One period of the wave whose harmonic k has peak phasor `harmonics[k]`, with its first point repeated."""
+    wave = np.fft.irfft(harmonics, PERIOD_POINTS) * (PERIOD_POINTS / 2)
+    return np.append(wave, wave[0])
+
+
+@njit(cache=True, fastmath=True)
+def periodic(table: Array, cycles: Array, shift: float) -> Array:
+    """The wave from `period`, at `cycles + shift`."""
+    wave = np.empty(len(cycles))
+    for n in range(len(cycles)):
+        position = (cycles[n] + shift) * PERIOD_POINTS
+        whole = math.floor(position)
+        k = whole & (PERIOD_POINTS - 1)
+        wave[n] = table[k] + (position - whole) * (table[k + 1] - table[k])
+    return wave
