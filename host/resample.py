@@ -18,6 +18,7 @@ from hifrelay.host.recording import Recording
 Samples = NDArray[np.float32]  # [channels, samples]
 
 CHUNK_SAMPLES = 1 << 18
+LONGEST_LEAD = 1 << 15
 # These three count samples at the lower of the two rates.
 FILTER_REACH = 128  # soxr's response is below -120 dB from here on
 PREDICTOR_ORDER = 32
@@ -52,8 +53,8 @@ def resample_chunks(chunks: Iterable[Samples], from_hz: float, to_hz: float) -> 
         return
     stride = math.ceil(1 / ratio)
     # The lead-in is cut off again, so it must come to a whole number of output samples.
-    leads = FILTER_REACH * stride + np.arange(4096)
-    lead = int(leads[np.argmin(np.round(np.abs(leads * ratio - np.round(leads * ratio)), 6))])
+    leads = FILTER_REACH * stride + np.arange(LONGEST_LEAD)
+    lead = int(leads[np.argmin(np.maximum(np.abs(leads * ratio - np.round(leads * ratio)), 1e-4))])
     skip = round(lead * ratio)
     taken = 0
 
@@ -132,13 +133,15 @@ def _predicted(history: Samples, count: int, stride: int) -> Samples:
     channels, length = history.shape
     stride = min(stride, length)
     past = history[:, length % stride :].astype(np.float64).reshape(channels, -1, stride)
+    mean = past.mean(axis=(1, 2), keepdims=True)
+    past -= mean
     order = min(PREDICTOR_ORDER, (past.shape[1] + 1) // 2)
     weights = _burg(past, order)[:, None, ::-1]
     steps = min(FILTER_REACH, math.ceil(count / stride))
     line = np.concatenate([past[:, -order:], np.zeros((channels, steps, stride))], axis=1)
     for step in range(steps):
         line[:, order + step] = (weights @ line[:, step : order + step])[:, 0]
-    future = line[:, order:].reshape(channels, -1)[:, :count]
+    future = (line[:, order:] + mean).reshape(channels, -1)[:, :count]
     return np.pad(future, ((0, 0), (0, count - future.shape[1]))).astype(np.float32)
 
 

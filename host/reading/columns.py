@@ -63,7 +63,8 @@ def column_source(
     """`read(numbers, time)` yields blocks of the numbered columns; the one numbered `time` needs float64."""
     if len(columns) > MAX_CHANNELS:
         raise InputError(
-            f"{path}: {len(columns)} columns; samples must run down the rows, in at most {MAX_CHANNELS} columns"
+            f"{path}: {len(columns)} columns; "
+            f"samples must run down the rows, in at most {MAX_CHANNELS} columns"
         )
     time = _time_column(columns)
     signals = [column for column in columns if column is not time and not _is_counter(column)]

@@ -92,6 +92,7 @@ class _Record:
             self.locate,
             rate_hz=options.rate_hz or one_rate,
             line_hz=header.line_hz,
+            tick_s=0.0 if header.sections else header.tick_s,
             trigger_s=header.trigger_s,
             slow=self.text is not None,
         )
@@ -139,7 +140,8 @@ class _Record:
             whole = self.size // width
             raise InputError(
                 f"{self.locate(whole)}: sample {whole + 1}: the file ends inside a row of {width} bytes, and "
-                f"the header promises {stated} samples; it is truncated, or the header's channels or data type are wrong"
+                f"the header promises {stated} samples; "
+                "it is truncated, or the header's channels or data type are wrong"
             )
         return count
 

@@ -12,6 +12,7 @@ from hifrelay.host.reading.source import MAX_CHANNELS, Channel, base_unit
 
 VALUE_TYPES = {"BINARY": "<i2", "BINARY32": "<i4", "FLOAT32": "<f4"}
 DAY_S = 86_400
+_COUNTS = re.compile(r"(\d{1,9}),(\d{1,9}) *A(?:,(\d{1,9}) *D)?,*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ class _Lines:
 
 def parse_header(path: Path, text: Sequence[str], first_line: int = 1) -> Header:
     lines = _Lines(path, text, first_line)
-    lines.advance("station")
+    if not (lines.left and _COUNTS.match(lines.left[-1][1])):  # the station line may be blank
+        lines.advance("station")
     analog_count, status_count = _channel_counts(lines)
     analogs = [_analog(lines, number) for number in range(1, analog_count + 1)]
     for number in range(1, status_count + 1):
@@ -116,9 +118,7 @@ def parse_header(path: Path, text: Sequence[str], first_line: int = 1) -> Header
 
 
 def _channel_counts(lines: _Lines) -> tuple[int, int]:
-    match = re.fullmatch(
-        r"(\d{1,9}),(\d{1,9}) *A(?:,(\d{1,9}) *D)?,*", ",".join(lines.advance("channel counts")).upper()
-    )
+    match = _COUNTS.fullmatch(",".join(lines.advance("channel counts")))
     if not match:
         raise lines.error("channel counts", "expected counts like 12,4A,8D; this is not a COMTRADE header")
     total, analog, status = (int(group or 0) for group in match.groups())

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,8 @@ _RATE = re.compile(
     r"(?:sampl(?:e|ing)[ _]?(?:rate|freq\w*)|\bfs)\W+(?:hz\W+)?(\d[\d.e+]*) *([km]?)(?:hz|sa?/s)?\W*$"
 )
 _STEP = re.compile(
-    r"(?:sampl(?:e|ing)[ _]?(?:interval|period)|time[ _]?step|delta_x|increment)\W+(\d[\d.]*(?:e[-+]?\d+)?) *([mun]?s)?(?![\w.])"
+    r"(?:sampl(?:e|ing)[ _]?(?:interval|period)|time[ _]?step|delta_x|increment)"
+    r"\W+(\d[\d.]*(?:e[-+]?\d+)?) *([mun]?s)?(?![\w.])"
 )
 
 
@@ -192,9 +194,7 @@ def _pscad_headings(path: Path, width: int) -> list[tuple[str, str]]:
 def _stated_rate(lines: Sequence[str], dialect: Dialect) -> float | None:
     """A rate or step given above the samples, beside its label or, as Rigol scopes do, under it."""
     rows = [[cell.lower() for cell in dialect.split(line)] for line in lines[-SAMPLED_ROWS:]]
-    under = [
-        pair for above, below in zip(rows, rows[1:], strict=False) for pair in zip(above, below, strict=False)
-    ]
+    under = [pair for above, below in pairwise(rows) for pair in zip(above, below, strict=False)]
     for cells in (*rows, *under):
         text = " ".join(cells).replace(dialect.decimal, ".")[:200]
         if (match := _RATE.search(text)) and Dialect().is_number(match[1]):

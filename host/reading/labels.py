@@ -48,7 +48,8 @@ class LabelList(Sequence[Record]):
         columns = _columns(table)
         if not {"path", "label"} <= columns.keys():
             raise InputError(
-                f"{path}: a label list starts with the header path,label; found {','.join(table.header)[:80]!r}"
+                f"{path}: a label list starts with the header path,label; "
+                f"found {','.join(table.header)[:80]!r}"
             )
         lines: dict[tuple[Path, float | None], int] = {}
         spellings: dict[str, str] = {}

@@ -12,31 +12,45 @@ from hifrelay.host.reading.source import Block, Source, Times
 NOMINAL_HZ = (50.0, 60.0)
 TOLERANCE_HZ = 4.0
 LINE_TRIALS_HZ = np.arange(40, 70.5, 0.5)
-TONE_TRIALS_HZ = np.arange(10, 450, 0.5)
-WINDOW_S = 0.2
+TONE_TRIALS_HZ = np.arange(22, 450, 1.0)
+WINDOW_S = 0.05
 WINDOW_SAMPLES = 1 << 20
 PROBE_HZ = 1000
-LEAST_SHARE = 0.35  # of a channel's variance, in the one sine
-TONE_SHARE = 0.9
+# Shares of a channel's variance that lie in the one sine.
+FAINT_SHARE = 0.2
+CLEAR_SHARE = 0.8
+PURE_SHARE = 0.9
 
 
 def measure_line_hz(blocks: Iterable[Block], rate_hz: float | None, unit_s: float = 1.0) -> float | None:
-    """The first clear frequency near 50 or 60 Hz. Failing that, a pure tone on most channels."""
+    """The first clear frequency near 50 or 60 Hz, else a faint one that lasts, else any other pure tone.
+
+    The first, because after a trip the motors on a feeder run down through other frequencies.
+    """
     first = None
-    for times, values in _windows(blocks, rate_hz, unit_s):
-        times, values = _thinned(times, values)
+    faint = []
+    for window in _windows(blocks, rate_hz, unit_s):
+        times, values = _thinned(*window)
         if not len(values):
             continue
         first = first or (times, values)
         shares = _shares(times, values, LINE_TRIALS_HZ)
-        # Noise alone can fill much of a very short window.
-        clear = shares[:, shares.max(axis=0) > max(LEAST_SHARE, min(12 / len(times), 0.8))]
-        if nearest_nominal_hz(best_hz := float(LINE_TRIALS_HZ[np.argmax((clear**2).sum(axis=1))])):
-            return best_hz
-    if first is None or first[0][-1] < WINDOW_S / 2:
+        best = np.argmax((shares**4).sum(axis=1))  # the clearest channels decide
+        if nearest_nominal_hz(LINE_TRIALS_HZ[best]) and shares[best].max() > CLEAR_SHARE:
+            return float(LINE_TRIALS_HZ[best])
+        faint.append(shares.mean(axis=1))
+    if first is None:
         return None
+    lasting = np.mean(faint, axis=0)
+    if (
+        len(faint) > 1
+        and lasting.max() > FAINT_SHARE
+        and nearest_nominal_hz(LINE_TRIALS_HZ[lasting.argmax()])
+    ):
+        return float(LINE_TRIALS_HZ[lasting.argmax()])
     shares = np.median(_shares(*first, TONE_TRIALS_HZ), axis=1)
-    return float(TONE_TRIALS_HZ[np.argmax(shares)]) if shares.max() > TONE_SHARE else None
+    # A drifting offset fits the lowest trial best.
+    return float(TONE_TRIALS_HZ[shares.argmax()]) if shares.max() > PURE_SHARE and shares.argmax() else None
 
 
 def choose_line_hz(source: Source, options: ReadOptions, measured_hz: float | None) -> float:

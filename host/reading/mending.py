@@ -62,11 +62,17 @@ def onto_grid(blocks: Iterable[Block], run: Run) -> Iterator[Samples]:
 
 def _unrounded(times: Times, tick_s: float) -> Times:
     """Smooth the times, wherever rounding explains the difference. Left in, it would become noise."""
+    steps = np.diff(times)
+    step_s = steps[steps <= 1.6 * np.median(steps)].mean()
+    if not 0 < tick_s < 0.6 * step_s:
+        return times
+    # Count the lost rows too, so that the times lie near one straight line.
+    counts = np.concatenate([[0], np.cumsum(np.maximum(np.round(steps / step_s), 1))])
+    errors = times - np.polyval(np.polyfit(counts, times, 1), counts)
     reach = len(SMOOTHING) // 2
-    offsets = times - times[0]
-    smooth = np.convolve(np.pad(offsets, reach, "reflect", reflect_type="odd"), SMOOTHING, "valid")
-    rough = np.abs(smooth - offsets) > min(0.75 * tick_s, 0.3 * offsets[-1] / len(times))
-    return np.where(np.convolve(rough, np.ones(len(SMOOTHING)))[reach:-reach] > 0, times, times[0] + smooth)
+    noise = errors - np.convolve(np.pad(errors, reach, "symmetric"), SMOOTHING, "valid")
+    rough = np.convolve(np.abs(noise) > 0.75 * tick_s, np.ones(len(SMOOTHING)))[reach:-reach] > 0
+    return np.where(rough, times, times - noise)
 
 
 def _lost_spans(times: Times, valid: NDArray[np.bool_]) -> Times:

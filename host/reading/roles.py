@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from hifrelay.base.errors import InputError
 from hifrelay.host.reading.columns import split_unit
+from hifrelay.host.reading.names import Meaning, channel_meanings
 from hifrelay.host.reading.options import ReadOptions
 from hifrelay.host.reading.source import Channel, Source
 from hifrelay.host.recording import PHASE_CURRENTS, PHASE_VOLTAGES
@@ -14,40 +15,6 @@ from hifrelay.host.recording import PHASE_CURRENTS, PHASE_VOLTAGES
 ROLES = (*PHASE_CURRENTS, "in", *PHASE_VOLTAGES)
 OTHER_ROLES = ("vn", "ia2", "ib2", "ic2", "in2")  # taken only when named so and required, or by --channels
 LISTED_CHANNELS = 12
-
-_PHASES = {
-    **dict.fromkeys(("a", "l1", "r", "an", "ag", "l1n", "l1e"), "a"),
-    **dict.fromkeys(("b", "l2", "s", "y", "bn", "bg", "l2n", "l2e"), "b"),
-    **dict.fromkeys(("c", "l3", "t", "cn", "cg", "l3n", "l3e"), "c"),
-    **dict.fromkeys(("n", "g", "e", "0", "o", "res", "gnd", "neutral", "residual", "ground", "earth"), "n"),
-}
-_PHASE = "|".join(sorted(_PHASES, key=len, reverse=True))
-_CYRILLIC = str.maketrans("авсо", "abco")
-# In order of trust. A match is cut out of the name, and what remains tells one circuit from another.
-_PATTERNS = [
-    re.compile(pattern)
-    for pattern in (
-        rf"(?<![a-z])(?:3(?=[iuv][0o]))?(?P<quantity>[iuv])[ _.:(-]?(?P<phase>{_PHASE})(?:(?=[wxyz](?![a-z]))|(?![a-z]))",
-        r"(?<=\d[a-z])(?P<quantity>[iuv])(?P<phase>[abc0n])$",
-        r"(?<![a-z])(?P<phase>l[123]|[abcn]|neutral|residual)(?![a-z\d])",
-        r"(?<![a-z])(?P<quantity>[iuv])[a-z]*[ _]?[:(\[]?(?P<phase>[123])[)\]]?$",
-    )
-]
-_QUANTITY_WORDS = {
-    "i": re.compile(
-        r"current|curr\b|amps|strom|courant|corriente|电流|ток|(?<![a-z])i(?![a-z])|^i[a-z]*[ _:][abc]$"
-    ),
-    "v": re.compile(r"volt|spannung|tension|电压|напр|(?<![a-z])[uv](?![a-z])"),
-}
-_DERIVED = re.compile(
-    r"(?<![a-z])(rms|mag|magnitude|ang|angle|phasor|freq|frequency|thd|seq|diff|bias|avg|[iuv]?_?(ab|bc|ca))(?![a-z])"
-)
-
-
-@dataclass(frozen=True)
-class _Meaning:
-    role: str
-    circuit: str
 
 
 @dataclass(frozen=True)
@@ -59,7 +26,7 @@ class Roles:
 
 def assign_roles(source: Source, options: ReadOptions) -> Roles:
     channels = source.channels
-    meanings = _meanings(channels)
+    meanings = channel_meanings(channels)
     given = _given_roles(source, options)
     chosen = {role: index for role, index in given.items() if index is not None}
     if set(options.required) - set(ROLES):  # a model of two circuits names both outright
@@ -85,6 +52,7 @@ def assign_roles(source: Source, options: ReadOptions) -> Roles:
     ]
     if len(neutrals) > 1 or len(currents) > 1:
         neutrals = [index for index in neutrals if _beside_ia(index, chosen, meanings)]
+    neutrals = [index for index in neutrals if channels[index].name.lower() == "in"] or neutrals
     if len(neutrals) == 1:
         chosen.setdefault("in", neutrals[0])
     if options.required == ("ia",) and len(channels) == 1 and channels[0].unit != "V":
@@ -100,67 +68,12 @@ def channels_option(channels: Sequence[Channel], circuit: dict[str, int]) -> str
     return ",".join(f"{role}={channels[index].number}" for role, index in circuit.items())
 
 
-def _beside_ia(index: int | None, chosen: dict[str, int], meanings: dict[int, _Meaning]) -> bool:
+def _beside_ia(index: int | None, chosen: dict[str, int], meanings: dict[int, Meaning]) -> bool:
     ia = meanings.get(chosen.get("ia", -1))
     return ia is not None and index is not None and meanings[index].circuit == ia.circuit
 
 
-def _meanings(channels: Sequence[Channel]) -> dict[int, _Meaning]:
-    names = {channel.name for channel in channels}
-    found = {
-        index: meaning
-        for index, channel in enumerate(channels)
-        # GE relays store a phasor, `Ia` and `Ia Angle` with phase `_`, beside the waveform `IA`.
-        if channel.phase != "_" and f"{channel.name} Angle" not in names
-        and (meaning := _meaning(channel))
-    }
-    # In IR, IY, IB the B is blue, the third phase.
-    for index, meaning in found.items():
-        if meaning.role[1] == "b" and found.get(index - 1) == meaning and index - 2 in found:
-            red = re.search(
-                r"(?<![a-z])[iuv]?r(?![a-z])",
-                f"{channels[index - 2].name} {channels[index - 2].phase}".lower(),
-            )
-            found[index] = replace(meaning, role=meaning.role[0] + "c") if red else meaning
-    return found
-
-
-def _meaning(channel: Channel) -> _Meaning | None:
-    name = re.sub(r"^\d+: *", "", channel.name)  # a column's number
-    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower()
-    name = re.sub(r"(?<=[iu])[а-я](?![а-я])", lambda match: match[0].translate(_CYRILLIC), name)  # noqa: RUF001
-    if _DERIVED.search(name) or channel.phase.lower() in ("ab", "bc", "ca", "ac"):
-        return None
-    stated = _PHASES.get(channel.phase.lower()) if channel.phase.lower() not in ("0", "o") else None
-    matches = [match for pattern in _PATTERNS for match in reversed(list(pattern.finditer(name)))]
-    # `in` is also a word, and `I1` may be a sequence current; a plainer reading wins.
-    matches.sort(key=lambda match: (_phase(match) != (stated or _phase(match)), match[0] == "in"))
-    match = matches[0] if matches else None
-    phase = stated or (_phase(match) if match else None)
-    letter = (match.groupdict().get("quantity") or "").replace("u", "v") if match else ""
-    worded = next((quantity for quantity, words in _QUANTITY_WORDS.items() if words.search(name)), "")
-    unitless = channel.unit.lower() in ("", "none", "-", "counts", "raw") or (
-        not channel.unit.isascii() and channel.unit != "°"
-    )
-    quantity = {"A": "i", "V": "v"}.get(channel.unit) or ((letter or worded) if unitless else "")
-    if not phase or not quantity or quantity + phase == "vn":
-        return None
-    if match and _phase(match) == phase:
-        name = name[: match.start()] + " " + name[match.end() :]
-    # A phase letter may come twice (`SBUS A 25 A`) or end a node's name (`FAULTA`).
-    name = re.sub(rf"(?<![a-z]){phase}(?![a-z])" if match else rf"{phase}(?![a-z])", " ", name)
-    words = re.findall(
-        r"[^\W_]+",
-        _QUANTITY_WORDS[quantity].sub(" ", f"{name} {channel.circuit if len(channel.circuit) > 2 else ''}"),
-    )
-    return _Meaning(quantity + phase, " ".join(word for word in words if word not in ("phase", "ph")))
-
-
-def _phase(match: re.Match[str]) -> str:
-    return _PHASES.get(match["phase"]) or "abc"[int(match["phase"]) - 1]
-
-
-def _circuits(meanings: dict[int, _Meaning], roles: Sequence[str]) -> list[dict[str, int]]:
+def _circuits(meanings: dict[int, Meaning], roles: Sequence[str]) -> list[dict[str, int]]:
     """Sets of phases that belong together. A lone phase beside a set, such as a fault current, is none."""
     found = [(index, meaning) for index, meaning in meanings.items() if meaning.role in roles]
     if len({meaning.role for _, meaning in found}) == len(found):
@@ -236,12 +149,14 @@ def _shortened(items: Sequence[str], separator: str) -> str:
 
 def _problem(channels: Sequence[Channel], absent: Sequence[str], circuits: Sequence[dict[str, int]]) -> str:
     if len(circuits) > 1 and set(absent) & set(PHASE_CURRENTS):
+        names = [", ".join(channels[index].name for index in circuit.values()) for circuit in circuits]
         choices = [
-            f"{channels_option(channels, circuit)} ({', '.join(channels[index].name for index in circuit.values())})"
-            for circuit in circuits
+            f"{channels_option(channels, one)} ({name})" for one, name in zip(circuits, names, strict=True)
         ]
-        return (
-            f"holds {len(circuits)} sets of currents; choose one with --channels: {_shortened(choices, '; ')}"
-        )
+        listed = _shortened(choices, "; ")
+        return f"holds {len(circuits)} sets of currents; choose one with --channels: {listed}"
     example = ",".join(f"{role}=NAME" for role in absent)
-    return f"no channel is clearly {', '.join(absent)}; give --channels {example} (a name or a number) from: {_listing(channels)}"
+    return (
+        f"no channel is clearly {', '.join(absent)}; "
+        f"give --channels {example} (a name or a number) from: {_listing(channels)}"
+    )

@@ -46,6 +46,7 @@ class Source:
     rate_hz: float | None = None  # None when blocks carry times
     line_hz: float | None = None
     time_unit_s: float | None = 1.0  # None when the file does not name the unit of its times
+    tick_s: float = 0.0  # what times are rounded to, where the format says
     trigger_s: float | None = None
     slow: bool = False  # worth keeping the samples rather than reading them twice
     notes: list[str] = field(default_factory=list)

@@ -54,8 +54,10 @@ class RecordingFile:
                 return stretch
         first = self.stretches[0]
         raise InputError(
-            f"{self.path}: time: the waveform breaks off at {first.start_s + first.duration_s:.4f} s and is in "
-            f"{len(self.stretches)} parts; `replay` takes them all, and a label list picks one with onset_s"
+            f"{self.path}: time: the waveform breaks off at {first.start_s + first.duration_s:.4f} s "
+            "and is in "
+            f"{len(self.stretches)} parts; "
+            "`replay` takes them all, and a label list picks one with onset_s"
         )
 
     def _samples(self, run: Run) -> Iterator[Samples]:

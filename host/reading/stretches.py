@@ -47,7 +47,8 @@ def usable_runs(
     source = survey.source
     if not survey.runs:
         raise InputError(
-            f"{source.path}: sample rate: {survey.rate_hz:g} Hz is too slow for a waveform, which needs about "
+            f"{source.path}: sample rate: {survey.rate_hz:g} Hz is too slow for a waveform, "
+            "which needs about "
             f"{LOWEST_RATE_HZ + 10:g} Hz; if the file's rate or time unit is wrong, give --rate"
         )
     needed = [row for row, role in roles.items() if role in required]
@@ -72,7 +73,8 @@ def usable_runs(
         if row in needed and tally.missing and (sparse or not runs):
             name = source.channels[survey.indexes[row]].name or role
             raise InputError(
-                f"{source.locate(int(holes[row][0, 0]))}: {name}: {tally.missing} of {survey.samples} values are missing"
+                f"{source.locate(int(holes[row][0, 0]))}: {name}: "
+                f"{tally.missing} of {survey.samples} values are missing"
             )
         if row not in needed and (sparse or any(len(_long(holes[row], run, line_hz)) for run in runs)):
             source.note(f"{role} was left out: {tally.missing} of its values are missing")
@@ -122,5 +124,6 @@ def _note_breaks(survey: Survey, runs: Sequence[Run]) -> None:
     if breaks:
         more = f" and {len(breaks) - NOTED_BREAKS} more spans" if len(breaks) > NOTED_BREAKS else ""
         survey.source.note(
-            f"no waveform from {', '.join(breaks[:NOTED_BREAKS])}{more}: a pause, slow sampling or missing values"
+            f"no waveform from {', '.join(breaks[:NOTED_BREAKS])}{more}: "
+            "a pause, slow sampling or missing values"
         )

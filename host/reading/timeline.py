@@ -31,11 +31,7 @@ class Run:
 
     @property
     def samples(self) -> int:
-        return (
-            self.stop - self.start
-            if self.even
-            else round((self.end_s - self.start_s) * self.grid_hz) + 1
-        )
+        return self.stop - self.start if self.even else round((self.end_s - self.start_s) * self.grid_hz) + 1
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,7 @@ class _Piece:
     count: int
     time_s: float  # at `middle`
     step_s: float
-    straight: bool
+    spread_s: float  # of the times about the line
     tolerance_s: float
     usual_step_s: float
     short_step_s: float
@@ -81,7 +77,8 @@ class Timeline:
             row = int(np.argmin((steps >= 0) & np.isfinite(times)))
             reason = "goes backwards" if math.isfinite(times[row]) else "is missing"
             raise InputError(
-                f"{self._source.locate(self._seen + row)}: time: {reason}; mend it, or give --rate to ignore the times"
+                f"{self._source.locate(self._seen + row)}: time: {reason}; "
+                "mend it, or give --rate to ignore the times"
             )
         pauses = np.flatnonzero(steps > 1 / LOWEST_RATE_HZ)
         edges = np.concatenate([[0], pauses, [len(times)]])
@@ -95,7 +92,7 @@ class Timeline:
                 self._runs.append(Run(self._seen + start, 0, float(times[start]), 0))
             run = self._runs[-1]
             run.stop, run.end_s = self._seen + stop, float(times[stop - 1])
-            tick_s = _tick(raw[start:stop]) * self._unit_s
+            tick_s = max(_tick(raw[start:stop]) * self._unit_s, self._source.tick_s)
             run.tick_s = max(run.tick_s, tick_s)
             float_s = abs(raw[stop - 1]) * self._unit_s * 2**-23
             run._pieces.append(_piece(self._seen + start, times[start:stop], tick_s, float_s))
@@ -137,12 +134,12 @@ def _piece(start: int, times: Times, tick_s: float, float_s: float) -> _Piece:
     # When the step is itself one tick, rounding explains nothing: a longer step is a lost row.
     rounding_s = 0.0 if abs(step_s - tick_s) < 0.02 * step_s else 1.1 * tick_s
     tolerance_s = max(rounding_s, min(float_s, step_s / 4), 1e-4 * step_s)
-    straight = bool(errors.max() - errors.min() <= tolerance_s + min(rounding_s, step_s / 2) / 2)
+    spread_s = float(errors.max() - errors.min())
     usual_s = short_s = step_s
-    if not straight:
+    if spread_s > tolerance_s:
         steps = np.diff(times)
         short_s, usual_s = np.quantile(steps[steps > 0], (0.1, 0.5))
-    return _Piece(start + (count - 1) / 2, count, time_s, step_s, straight, tolerance_s, usual_s, short_s)
+    return _Piece(start + (count - 1) / 2, count, time_s, step_s, spread_s, tolerance_s, usual_s, short_s)
 
 
 def _set_rate(run: Run) -> None:
@@ -157,7 +154,9 @@ def _set_rate(run: Run) -> None:
     step_s = float((weights * middles @ times + spreads @ steps) / (weights @ middles**2 + spreads.sum()))
     tolerance_s = max(piece.tolerance_s for piece in pieces)
     errors = np.abs(times - step_s * middles) + np.abs(steps - step_s) * (weights - 1) / 2
-    run.even = all(piece.straight for piece in pieces) and bool(errors.max() <= tolerance_s)
+    # A fitted line tilts a little towards the rounding errors, which widens their spread.
+    straight = max(piece.spread_s for piece in pieces) <= tolerance_s + min(tolerance_s, step_s / 2) / 2
+    run.even = straight and bool(errors.max() <= tolerance_s)
     if run.even:
         run.rate_hz = run.grid_hz = _roundest(1 / step_s, min(tolerance_s / step_s, 1) / count / 2)
         return
