@@ -24,6 +24,7 @@ BUILT_IN_KINDS = (
     "input_fault",
 )
 OUTPUTS = {"trip": 1, "alarm": 2, "healthy": 4}
+STEP_ACTIVE = 2  # in `classified`
 MAX_EVENTS = 6
 CURVE_STEPS_PER_OCTAVE = 4
 CURVE_POINTS = 5 * CURVE_STEPS_PER_OCTAVE + 1  # up to 32 times pickup; the time is definite beyond

@@ -38,6 +38,7 @@ _DIAL = {
     9: (0.26, 5),
     10: (0.20, 3),
 }
+SENSITIVITIES = tuple(_DIAL)
 _PICKUP_CYCLES = 1.0
 _ARC_TRIPS = ("never", "downed-conductor", "always")
 
@@ -132,7 +133,6 @@ def lower_settings(settings: Settings, front_end: FrontEnd | None) -> np.void:
             )
         return 0 if value == "off" else peak(auto_a if value == "auto" else value)
 
-    vote, alarm_cycles = _DIAL[settings.sensitivity]
     trained_step_a = 2 * front_end.full_scale_a / 2**front_end.adc_bits
     values = {
         "period": front_end.rate_hz / (inputs.line_hz or front_end.line_hz) * 65536,
@@ -143,9 +143,7 @@ def lower_settings(settings: Settings, front_end: FrontEnd | None) -> np.void:
         "residual_gain": (residual_a or 0) / full_scale_a * 65536,
         "least_load": peak(5.0),
         "arc_least": peak(arcing.least_current_a),
-        "arc_vote": vote * 32768,
-        "arc_pickup": _PICKUP_CYCLES * 256,
-        "arc_alarm": alarm_cycles * 256,
+        **_dial_values(settings.sensitivity),
         "arc_trip": _ARC_TRIPS.index(arcing.trip),
         "arc_trip_delay": arcing.coordination_delay_s * front_end.rate_hz,
         "pulse_least": arcing.least_pulse_a / unit_a,
@@ -164,6 +162,22 @@ def lower_settings(settings: Settings, front_end: FrontEnd | None) -> np.void:
     for member in SETTINGS:
         config[member.name] = np.clip(np.rint(values[member.name]), *(member.limits or ()))
     return config[()]  # type: ignore[return-value]
+
+
+def _dial_values(sensitivity: int) -> dict[str, int]:
+    vote, alarm_cycles = _DIAL[sensitivity]
+    return {
+        "arc_vote": round(vote * 32768),
+        "arc_pickup": round(_PICKUP_CYCLES * 256),
+        "arc_alarm": alarm_cycles * 256,
+    }
+
+
+def with_sensitivity(config: np.void, sensitivity: int) -> np.void:
+    changed = config.copy()
+    for name, value in _dial_values(sensitivity).items():
+        changed[name] = value
+    return changed
 
 
 def _curve_travel(overcurrent: Overcurrent, rate_hz: int) -> np.ndarray:

@@ -22,11 +22,11 @@ class Event:
     rules: tuple[str, ...] = ()  # what each member of the classifier fired, where the classifier had a say
 
 
-def name_event(event: np.void, fired: NDArray[np.integer], time_s: float, model: Model) -> Event:
-    """Name one `hif_event`."""
+def name_event(event: np.void, fired: NDArray[np.integer] | None, time_s: float, model: Model) -> Event:
+    """Name one `hif_event`, with the rules in `fired` if that is given."""
     element = ELEMENTS[event["element"]]
     rules: tuple[str, ...] = ()
-    if model.classifier and element in _USES_RULES:
+    if fired is not None and model.classifier and element in _USES_RULES:
         rules = tuple(
             f"{member}: {model.classifier.describe(model, index, int(fired[index]))}"
             for index, member in enumerate(model.members)
@@ -36,9 +36,13 @@ def name_event(event: np.void, fired: NDArray[np.integer], time_s: float, model:
     return Event(time_s, kind, phases, LEVELS[event["level"]], element, rules)
 
 
-def events_of(decisions: NDArray[np.void], stimulus: Stimulus, model: Model) -> list[Event]:
+def events_of(
+    decisions: NDArray[np.void], stimulus: Stimulus, model: Model, with_rules: bool = True
+) -> list[Event]:
     return [
-        name_event(event, decision["fired"], int(decision["frame"]) / stimulus.rate_hz, model)
+        name_event(
+            event, decision["fired"] if with_rules else None, int(decision["frame"]) / stimulus.rate_hz, model
+        )
         for decision in decisions[decisions["event_count"] > 0]
         for event in decision["events"][: decision["event_count"]]
     ]

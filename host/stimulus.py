@@ -13,6 +13,9 @@ from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Inputs, Settings, lower_settings
 from hifrelay.host.recording import PHASE_CURRENTS, Recording
 
+# Resampling can overshoot the recorded peak, and the relay takes samples near the rail as clipped.
+HEADROOM = 1.2
+
 Channels = Mapping[str, NDArray[np.floating]]
 
 
@@ -47,10 +50,7 @@ class Scaler:
             )
         self.front_end = front_end = model.front_end
         self.name = head.name
-        optional = {"in"} - set(feature_set(model.feature_set).roles)
-        if missing := [
-            role for role in front_end.channels if role not in head.channels and role not in optional
-        ]:
+        if missing := [role for role in required_roles(model) if role not in head.channels]:
             raise InputError(f"{head.name}: the model needs {', '.join(missing)}; name them with --channels")
 
         settings = settings or Settings()
@@ -105,8 +105,7 @@ class Scaler:
 
 
 def _doubled_to_fit(full_scale: float, peak: float) -> float:
-    # Resampling can overshoot the recorded peak, and the relay takes samples near the rail as clipped.
-    return float(full_scale * 2 ** max(0, math.ceil(math.log2(max(1.2 * peak, 1e-30) / full_scale))))
+    return float(full_scale * 2 ** max(0, math.ceil(math.log2(max(HEADROOM * peak, 1e-30) / full_scale))))
 
 
 def _is_the_residual(head: Recording) -> bool:
@@ -116,9 +115,18 @@ def _is_the_residual(head: Recording) -> bool:
     return bool(np.std(measured - total) < 0.3 * np.std(total))
 
 
+def required_roles(model: Model) -> tuple[str, ...]:
+    """A residual input is optional: without one, the relay adds up the phases."""
+    channels = model.front_end.channels if model.front_end else ()
+    return tuple(role for role in channels if role != "in" or role in feature_set(model.feature_set).roles)
+
+
+def peaks_of(recording: Recording) -> dict[str, float]:
+    return {role: float(max(wave.max(), -wave.min())) for role, wave in recording.channels.items()}
+
+
 def prepare(recording: Recording, model: Model, settings: Settings | None = None) -> Stimulus:
-    peaks = {role: float(max(wave.max(), -wave.min())) for role, wave in recording.channels.items()}
-    scaler = Scaler(model, settings, recording, peaks)
+    scaler = Scaler(model, settings, recording, peaks_of(recording))
     return scaler.stimulus(_at_rate(recording, scaler.front_end))
 
 

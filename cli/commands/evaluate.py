@@ -1,0 +1,56 @@
+from typing import Annotated
+
+import typer
+
+from hifrelay.base.errors import InputError
+from hifrelay.cli import options, output
+
+
+def command(
+    data: options.Data,
+    model: options.ModelFile = None,
+    settings: options.SettingsFile = None,
+    folds: Annotated[
+        int | None, typer.Option(help="Cross-validate --method with this many folds, in place of --model.")
+    ] = None,
+    repeats: Annotated[int, typer.Option(min=1, max=100, help="Repeat the cross-validation.")] = 1,
+    method: options.Method = "vote",
+    features: options.Features = "default",
+    seed: options.Seed = 0,
+    label: options.Label = None,
+    channels: options.Channels = None,
+    rate: options.Rate = None,
+    line_hz: options.LineHz = None,
+    json: options.Json = False,
+) -> None:
+    """Score a model, or cross-validate a method, through the device's own C."""
+    from hifrelay.cli import inputs
+    from hifrelay.cli.score_tables import score_tables
+    from hifrelay.codegen.model import load_model
+    from hifrelay.codegen.settings import load_settings
+    from hifrelay.host.reading import ReadOptions
+    from hifrelay.train.data import options_for
+    from hifrelay.train.evaluation import evaluate_model, evaluate_recipe
+    from hifrelay.train.fitting import Recipe
+
+    reading, recipe = ReadOptions(channels, rate, line_hz), Recipe(method, features, seed)
+    if folds is None:
+        if recipe != Recipe() or repeats > 1:
+            raise InputError(
+                "--method, --features, --seed and --repeats are for cross-validation; add --folds"
+            )
+        loaded = load_model(model)
+        examples = inputs.open_noting(data, options_for(loaded, reading), label)
+        result = evaluate_model(loaded, examples, load_settings(settings))
+    elif model or settings:
+        raise InputError("--folds trains its own models; leave out --model and --settings")
+    else:
+        result = evaluate_recipe(
+            recipe, inputs.open_for_training(data, features, reading, label), folds, repeats
+        )
+
+    if json:
+        output.print_json(result)
+    else:
+        for table in score_tables(result):
+            output.print_table(table.header, table.rows, table.title)

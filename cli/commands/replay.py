@@ -1,0 +1,60 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hifrelay.base.errors import InputError
+from hifrelay.cli import options, output
+
+if TYPE_CHECKING:
+    from hifrelay.api.replay import Replayed
+
+
+def command(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")],
+    model: options.ModelFile = None,
+    settings: options.SettingsFile = None,
+    board: Annotated[
+        str | None, typer.Option(help="pico or stm32f4; emulated unless --port is given.")
+    ] = None,
+    port: Annotated[str | None, typer.Option(metavar="URL", help="A serial port, or a pyserial URL.")] = None,
+    rules: Annotated[bool, typer.Option("--rules", help="Show the rules that fired for each event.")] = False,
+    channels: options.Channels = None,
+    rate: options.Rate = None,
+    line_hz: options.LineHz = None,
+    json: options.Json = False,
+) -> None:
+    """Run recordings through the relay, and list its events."""
+    from dataclasses import asdict
+
+    from hifrelay.api.replay import Replayer
+    from hifrelay.codegen.model import load_model
+    from hifrelay.codegen.settings import load_settings
+    from hifrelay.host.reading import ReadOptions
+
+    with Replayer(load_model(model), load_settings(settings), board, port) as replayer:
+        results = list(replayer.files(files, ReadOptions(channels, rate, line_hz)))
+    if json:
+        output.print_json([asdict(result) | {"path": str(result.path)} for result in results])
+    for result in results:
+        for note in result.notes:
+            output.note(f"note: {result.path}: {note}")
+        if not json and not result.error:
+            _print_events(result, rules)
+    errors = [result.error for result in results if result.error]
+    if len(results) == 1 and errors:
+        raise InputError(errors[0])
+    for error in errors:
+        output.note(f"error: {error}")
+    if errors:
+        raise InputError(f"{len(errors)} of {len(results)} files could not be read")
+
+
+def _print_events(result: "Replayed", rules: bool) -> None:
+    print(f"{result.path}: {result.duration_s:.3f} s on the {result.target}")
+    for event in result.events:
+        print(f"  {event.time_s:10.4f} s  {event.level:6}  {event.kind} {event.phases}  ({event.element})")
+        for rule in event.rules if rules else ():
+            print(f"{'':18}{rule}")
+    if not result.events:
+        print("  no events" if result.verdict else "  too short for the relay to arm")

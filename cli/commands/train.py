@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hifrelay.cli import options, output
+
+
+def command(
+    data: options.Data,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
+    method: options.Method = "vote",
+    features: options.Features = "default",
+    seed: options.Seed = 0,
+    label: options.Label = None,
+    channels: options.Channels = None,
+    rate: options.Rate = None,
+    line_hz: options.LineHz = None,
+    json: options.Json = False,
+) -> None:
+    """Train a model on what the device's own C computes."""
+    from hifrelay.cli.inputs import open_for_training, refuse_overwriting
+    from hifrelay.codegen.model import save_model
+    from hifrelay.host.reading import ReadOptions
+    from hifrelay.train.fitting import Recipe, train_model
+
+    refuse_overwriting(out, data)
+    examples = open_for_training(data, features, ReadOptions(channels, rate, line_hz), label)
+    model = train_model(examples, Recipe(method, features, seed))
+    save_model(model, out)
+    summary = {
+        "model": str(out),
+        "hash": model.hash,
+        "method": method,
+        "records": len(examples),
+        "classes": model.classes,
+        "features": len(model.features),
+    }
+    if json:
+        output.print_json(summary)
+    else:
+        print(
+            f"Trained {method} on {len(examples)} records: {len(model.classes)} classes, {len(model.features)} features"
+        )
+        print(f"Wrote {out} (hash {model.hash[:16]})")

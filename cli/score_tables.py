@@ -1,0 +1,153 @@
+"""Lays out an evaluation as tables, for the terminal and the HTML report alike."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hifrelay.cli.output import percent
+
+_SCORES = {
+    "accuracy": "accuracy",
+    "hif_success_rate": "HIF success rate",
+    "kappa": "kappa",
+    "precision": "precision",
+    "recall": "recall",
+    "f_measure": "F-measure",
+    "roc_area": "ROC area",
+}
+_SHARE_HEADER = ("records", "rate", "95% interval")
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+def _decimal(value: float | None) -> str:
+    return "-" if value is None else f"{value:.4f}"
+
+
+def _milliseconds(seconds: float | None) -> str:
+    return "-" if seconds is None else f"{1000 * seconds:.0f} ms"
+
+
+def _shares(title: str, first: str, shares: Mapping[str, Mapping[str, Any]]) -> Table:
+    rows = [
+        (name, share["records"], percent(share["rate"]), " to ".join(map(percent, share["interval"])))
+        for name, share in shares.items()
+        if share["records"]
+    ]
+    return Table(title, (first, *_SHARE_HEADER), rows)
+
+
+def _verdict_tables(result: Mapping[str, Any]) -> Iterator[Table]:
+    rows = []
+    for key, name in _SCORES.items():
+        if result.get(key) is not None:
+            show = percent if key in ("accuracy", "hif_success_rate") else _decimal
+            rows.append((name, show(result[key]), " to ".join(map(show, result["intervals"][key]))))
+    plan = result.get("cross_validation")
+    how = (
+        f"{plan['repeats']} x {plan['folds']}-fold cross-validation"
+        if plan
+        else f"model {result['model_hash'][:16]}"
+    )
+    origin = result["data"].get("origin", "given")
+    yield Table(
+        f"Verdicts on {result['records']} records ({origin}), {how}", ("score", "value", "95% interval"), rows
+    )
+    yield Table(
+        "Confusion: a row for each true class",
+        ("", *result["classes"]),
+        [(name, *row) for name, row in zip(result["classes"], result["confusion"], strict=True)],
+    )
+    columns = ("precision", "recall", "f_measure", "roc_area")
+    yield Table(
+        "By class",
+        ("class", "records", *(_SCORES[key] for key in columns)),
+        [
+            (name, scores["records"], *(_decimal(scores[key]) for key in columns))
+            for name, scores in result["per_class"].items()
+            if scores["records"]
+        ],
+    )
+    yield _shares("HIF verdicts by surface", "surface", result.get("hif_by_surface", {}))
+    yield _shares("HIF verdicts by fault current", "rms current", result.get("hif_by_current", {}))
+
+
+def event_tables(events: Mapping[str, Any]) -> Iterator[Table]:
+    hif = events["hif"]
+    headline = {
+        "HIF alarm, 5 A and over": hif["from_5_a"],
+        "HIF alarm, 1 to 5 A, with the residual input": hif["1_to_5_a_with_residual"],
+        "HIF alarm, 1 to 5 A, without it": hif["1_to_5_a_without"],
+        "HIF alarm, any current": hif["all"],
+        "downed conductor named, 5 A and over": events["downed_conductor"],
+        "intermittent arc picked up": events["intermittent_arc_pickup"],
+        "fault type and phases within 30 ms": events["fault_typing"],
+    }
+    yield _shares(f"Events at sensitivity {events['sensitivity']}: right phase, within 1 s", "", headline)
+    yield Table(
+        "Time to detect, 5 A and over",
+        ("level", "median", "90th percentile"),
+        [
+            (level, _milliseconds(hif[level]["median_s"]), _milliseconds(hif[level]["p90_s"]))
+            for level in ("pickup", "alarm")
+            if hif[level]["median_s"] is not None
+        ],
+    )
+    yield _shares("HIF alarms by fault current", "rms current", hif["by_current"])
+    yield _shares("HIF alarms by surface", "surface", hif["by_surface"])
+    yield _shares("HIF alarms by arc model, 5 A and over", "arc model", hif["by_arc_model_from_5_a"])
+    yield Table(
+        "False arcing alarms, and trips of any kind",
+        ("nuisance", "events", "hours", "false", "95% bound, an event", "an hour"),
+        [
+            (
+                kind,
+                each["events"],
+                f"{each['hours']:.3f}",
+                each["false_alarms"],
+                percent(each["per_event_95"]),
+                f"{each['per_hour_95']:.1f}",
+            )
+            for kind, each in (events["false_alarms_by_kind"] | {"all": events["false_alarms"]}).items()
+            if each["events"]
+        ],
+    )
+    yield Table(
+        "Across the dial",
+        ("sensitivity", "HIFs alarmed", "5 A and over", "median alarm", "false alarms"),
+        [
+            (
+                row["sensitivity"],
+                percent(row["detected"]),
+                percent(row["detected_from_5_a"]),
+                _milliseconds(row["median_alarm_s"]),
+                row["false_alarms"],
+            )
+            for row in events["dial"]
+        ],
+    )
+    ours = ("hifrelay", "", percent(hif["all"]["rate"]), hif["missed"])
+    baselines = [
+        (
+            row["name"],
+            f"{'change of ' if row['relative'] else ''}{row['pickup_a']:.3g} A for {row['delay_s']:g} s",
+            percent(row["detected"]),
+            row["missed"],
+        )
+        for row in events["baselines"]
+    ]
+    yield Table(
+        f"Baselines, tuned on this data to the same {events['false_alarms']['false_alarms']} false alarms",
+        ("detector", "setting", "HIFs alarmed", "missed"),
+        [ours, *baselines] if baselines else [],
+    )
+
+
+def score_tables(result: Mapping[str, Any]) -> list[Table]:
+    tables = [*_verdict_tables(result), *(event_tables(result["events"]) if "events" in result else ())]
+    return [table for table in tables if table.rows]

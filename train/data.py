@@ -1,0 +1,66 @@
+"""Opens DATA: a simulated data set, a list of recordings, or a feature table."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from hifrelay.base.errors import InputError
+from hifrelay.codegen.model import Model
+from hifrelay.codegen.settings import Settings
+from hifrelay.host.reading import LabelList, ReadOptions, is_label_list
+from hifrelay.host.reading.options import DEFAULT_OPTIONS
+from hifrelay.host.recording import Record, Truth
+from hifrelay.host.stimulus import Stimulus, prepare, required_roles, table_stimulus
+from hifrelay.sim.dataset import DataSet, is_dataset
+from hifrelay.train.tables import FeatureTable, encode_rows, is_table, read_table
+
+Data = Sequence[Record] | FeatureTable
+
+
+def open_data(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, label: str | None = None) -> Data:
+    """Records are read when they are asked for. `label` names a table's class column."""
+    path = Path(path)
+    if is_dataset(path):
+        return DataSet(path)
+    if is_label_list(path):
+        return LabelList(path, options)
+    if is_table(path):
+        return read_table(path, label)
+    raise InputError(f"{path}: is not a simulated data set, a path,label list, or a CSV or ARFF table")
+
+
+def open_records(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> Sequence[Record]:
+    data = open_data(path, options)
+    if isinstance(data, FeatureTable):
+        raise InputError(f"{path}: is a feature table, and waveforms are needed here")
+    return data
+
+
+def options_for(model: Model, options: ReadOptions) -> ReadOptions:
+    """Makes a reader insist on the channels that `model` needs."""
+    return replace(options, required=required_roles(model))
+
+
+def truths_of(data: Data) -> list[Truth]:
+    if isinstance(data, FeatureTable):
+        groups = [None] * len(data) if data.groups is None else [str(group) for group in data.groups]
+        return [Truth(data.classes[y], group) for y, group in zip(data.y, groups, strict=True)]
+    return list(data.truths) if isinstance(data, DataSet | LabelList) else [record.truth for record in data]
+
+
+def source_of(data: Data) -> dict[str, object]:
+    """Enough to find or remake the data, with no folder names."""
+    if isinstance(data, DataSet):
+        return {"study": data.settings["name"], "seed": data.settings["seed"], "origin": "simulated"}
+    path = getattr(data, "path", None)
+    return {"file": path.name, "origin": "the user's files"} if path else {}
+
+
+def stimuli(
+    data: Data, model: Model, indices: Iterable[int], settings: Settings | None = None
+) -> Iterator[Stimulus]:
+    """What a device is given for each chosen record or row."""
+    if isinstance(data, FeatureTable):
+        rows = encode_rows(data, model)
+        return (table_stimulus(rows[index : index + 1], f"row {index + 1}") for index in indices)
+    return (prepare(data[index].recording, model, settings) for index in indices)

@@ -1,0 +1,39 @@
+"""Everything that `hifrelay evaluate` reports, as plain values."""
+
+from typing import Any
+
+from hifrelay.codegen.features import feature_set
+from hifrelay.codegen.model import Model
+from hifrelay.codegen.settings import Settings
+from hifrelay.train.crossval import cross_validate
+from hifrelay.train.data import Data, source_of, truths_of
+from hifrelay.train.event_scores import NUISANCE_LABELS, event_scores
+from hifrelay.train.event_trials import run_trials
+from hifrelay.train.fitting import Recipe, Trainer
+from hifrelay.train.metrics import HIF, classification_scores
+from hifrelay.train.prediction import predict
+from hifrelay.train.tables import FeatureTable
+
+
+def evaluate_model(model: Model, data: Data, settings: Settings | None = None) -> dict[str, Any]:
+    """Scores of the verdicts, and of the events too for a feeder relay on data whose labels it knows."""
+    settings, truths = settings or Settings(), truths_of(data)
+    result = {"model_hash": model.hash, "data": source_of(data)}
+    result |= classification_scores(predict(model, data, settings=settings), truths)
+    protects = feature_set(model.feature_set).supervisor == "hif_protection.h" and HIF in model.classes
+    if (
+        protects
+        and not isinstance(data, FeatureTable)
+        and {HIF, *NUISANCE_LABELS} & {t.label for t in truths}
+    ):
+        result["events"] = event_scores(run_trials(model, data, settings), settings.sensitivity)
+    return result
+
+
+def evaluate_recipe(recipe: Recipe, data: Data, folds: int, repeats: int = 1) -> dict[str, Any]:
+    """Scores of the verdicts under stratified cross-validation."""
+    predictions = cross_validate(Trainer(data, recipe), folds, repeats)
+    plan = {"folds": folds, "repeats": repeats, "method": recipe.method, "seed": recipe.seed}
+    return {"cross_validation": plan, "data": source_of(data)} | classification_scores(
+        predictions, truths_of(data)
+    )

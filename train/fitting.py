@@ -1,0 +1,75 @@
+"""From data to a model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hifrelay.base.errors import InputError
+from hifrelay.codegen.model import Model
+from hifrelay.train.data import Data, source_of, truths_of
+from hifrelay.train.methods import DEFAULT_METHOD, TrainingSet, find_method, fit_classifier
+from hifrelay.train.steps import DEFAULT_STEPS_PER_RECORD, extract_steps
+from hifrelay.train.tables import FeatureTable, train_table
+
+
+@dataclass(frozen=True)
+class Recipe:
+    method: str = DEFAULT_METHOD
+    features: str = "default"  # the feature set; a table brings its own
+    seed: int = 0
+    omit: tuple[str, ...] = ()  # features of the set to leave out
+    steps_per_record: int = DEFAULT_STEPS_PER_RECORD
+    params: Mapping[str, Any] = field(default_factory=dict)  # for the method
+
+
+class Trainer:
+    """Extracts features once, and then fits a model on any subset of the records."""
+
+    def __init__(self, data: Data, recipe: Recipe) -> None:
+        find_method(recipe.method)
+        self.data, self.recipe = data, recipe
+        labels = {truth.label for truth in truths_of(data)}
+        if len(labels) < 2:
+            raise InputError(f"label: training needs two classes or more, and the data has {len(labels)}")
+        if not isinstance(data, FeatureTable):
+            self.steps = extract_steps(
+                data, recipe.features, recipe.omit, recipe.steps_per_record, recipe.seed
+            )
+
+    def rows(self, records: NDArray[np.integer]) -> TrainingSet:
+        """The labelled steps of some waveform records."""
+        steps = self.steps
+        chosen = np.isin(steps.record, records)
+        classes = len(steps.template.classes)
+        return TrainingSet(
+            steps.X[chosen], steps.y[chosen], classes, None, steps.record[chosen], self.recipe.seed, None
+        )
+
+    def fit(self, records: NDArray[np.integer] | None = None, method: str | None = None) -> Model:
+        recipe = replace(self.recipe, method=method or self.recipe.method)
+        records = np.arange(len(self.data)) if records is None else records
+        if isinstance(self.data, FeatureTable):
+            model = train_table(self.data.take(records), recipe.method, recipe.seed, **recipe.params)
+        else:
+            rows = self.rows(records)
+            classifier = fit_classifier(
+                recipe.method, rows.X, rows.y, rows.class_count, None, rows.groups, rows.seed, **recipe.params
+            )
+            model = self.steps.template.replace(classifier=classifier)
+        provenance = {
+            "hifrelay": version("hifrelay"),
+            "data": source_of(self.data),
+            "records": len(records),
+            "method": recipe.method,
+            "params": dict(recipe.params),
+            "seed": recipe.seed,
+        }
+        return model.replace(provenance=provenance)
+
+
+def train_model(data: Data, recipe: Recipe | None = None) -> Model:
+    return Trainer(data, recipe or Recipe()).fit()

@@ -1,0 +1,93 @@
+"""Training rows: the features that the device's own C computes at each step, each with a label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hifrelay.base.errors import InputError
+from hifrelay.base.progress import track
+from hifrelay.codegen.features import feature_set
+from hifrelay.codegen.layout import STEP_ACTIVE
+from hifrelay.codegen.model import QUIET_CLASS, Model
+from hifrelay.host.recording import Record, Truth
+from hifrelay.host.relay import Relay
+from hifrelay.host.stimulus import prepare
+from hifrelay.train.data import truths_of
+from hifrelay.train.front_end import fit_front_end
+
+DEFAULT_STEPS_PER_RECORD = 16
+KNOWN_ORDER = ("normal", "lg", "llg", "lllg", "ll", "hif", "load_switching", "capacitor_switching")
+
+
+@dataclass(frozen=True)
+class Steps:
+    template: Model  # all but the classifier
+    X: NDArray[np.int16]
+    y: NDArray[np.intp]
+    record: NDArray[np.intp]  # which record each row came from
+
+
+def extract_steps(
+    records: Sequence[Record], features: str, omit: Sequence[str], per_record: int, seed: int
+) -> Steps:
+    definition = feature_set(features)
+    if definition.offered is None:
+        raise InputError(f"--features {features}: is for feature tables, and this data holds waveforms")
+    front_end = fit_front_end(records, definition)
+    labels = {truth.label for truth in truths_of(records)}
+    template = Model(
+        front_end=front_end,
+        feature_set=features,
+        features=tuple(feature for feature in definition.offered(front_end) if feature.name not in omit),
+        classes=(*(name for name in KNOWN_ORDER if name in labels), *sorted(labels - set(KNOWN_ORDER))),
+    )
+    relay, random = Relay(template), np.random.default_rng(seed)
+    rows, classes, owners = [], [], []
+    for index, record in enumerate(track(records, "Computing features", len(records))):
+        decisions = relay.run(prepare(record.recording, template))
+        steps = decisions[decisions["classified"] > 0]
+        if not len(steps):
+            raise InputError(f"{record.recording.name}: is too short to give any features")
+        event, quiet = _sort_steps(steps, record.truth, front_end.rate_hz)
+        chosen = {record.truth.label: _sample(event, per_record, random)}
+        if QUIET_CLASS in labels and record.truth.label != QUIET_CLASS:
+            chosen[QUIET_CLASS] = _sample(quiet, per_record // 4, random)
+        for label, kept in chosen.items():
+            rows.append(steps["features"][kept])
+            classes.append(np.full(len(kept), template.classes.index(label)))
+            owners.append(np.full(len(kept), index))
+    return Steps(template, np.concatenate(rows), np.concatenate(classes), np.concatenate(owners))
+
+
+def _sort_steps(steps: NDArray[np.void], truth: Truth, rate_hz: float) -> tuple[NDArray[np.intp], ...]:
+    """The steps that show the record's event, and those that show a healthy feeder."""
+    every = np.arange(len(steps))
+    if truth.label == QUIET_CLASS:
+        return every, every[:0]
+    active = steps["classified"] == STEP_ACTIVE
+    if truth.onset_s is None:
+        return _main_disturbance(active), every[:0]
+    # A step that holds only the first of the event is no evidence of its class yet.
+    began_s = np.append(0, steps["frame"][:-1]) / rate_hz
+    after = began_s >= min(truth.onset_s, began_s[-1])
+    event = after & active if (after & active).any() else after
+    return every[event], every[~event & (steps["frame"] / rate_hz <= truth.onset_s) | ~after & active]
+
+
+def _main_disturbance(active: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """With no onset given, the event is the longest active run. Its class may show only late in it."""
+    edges = np.flatnonzero(np.diff(active, prepend=False, append=False)).reshape(-1, 2)
+    if not len(edges):
+        return np.arange(len(active))
+    start, stop = edges[np.argmax(edges[:, 1] - edges[:, 0])]
+    return np.arange(min(start + 2, stop - 1), stop)
+
+
+def _sample(steps: NDArray[np.intp], count: int, random: np.random.Generator) -> NDArray[np.intp]:
+    """The first steps set how fast the relay picks up, so a few of them are always kept."""
+    if len(steps) <= count:
+        return steps
+    first = count // 4
+    return np.append(steps[:first], random.choice(steps[first:], count - first, replace=False))
