@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hifrelay.cli.output import percent
+
+if TYPE_CHECKING:
+    from hifrelay.train.reproduce import Row
 
 _SCORES = {
     "accuracy": "accuracy",
@@ -151,3 +154,21 @@ def event_tables(events: Mapping[str, Any]) -> Iterator[Table]:
 def score_tables(result: Mapping[str, Any]) -> list[Table]:
     tables = [*_verdict_tables(result), *(event_tables(result["events"]) if "events" in result else ())]
     return [table for table in tables if table.rows]
+
+
+def reproduction_table(paper: str, rows: Sequence["Row"]) -> Table:
+    columns = {"paper": "paper", "ours_paper_features": "ours, its features", "ours": "ours"}
+    shown = {key: name for key, name in columns.items() if any(getattr(row, key) is not None for row in rows)}
+    return Table(
+        f"{paper}: ours are simulated unless noted; * marks the paper's headline figures",
+        ("case", "metric", *shown.values(), "note"),
+        [
+            (
+                row.case + " *" * row.headline,
+                row.metric,
+                *(_decimal(getattr(row, key)) for key in shown),
+                row.note,
+            )
+            for row in rows
+        ],
+    )

@@ -39,7 +39,5 @@ def command(
     if json:
         output.print_json(summary)
     else:
-        print(
-            f"Trained {method} on {len(examples)} records: {len(model.classes)} classes, {len(model.features)} features"
-        )
+        print(f"Trained {method} on {len(examples)} records of {len(model.classes)} classes")
         print(f"Wrote {out} (hash {model.hash[:16]})")

@@ -1,0 +1,37 @@
+"""Each paper's figures beside ours. A paper's module defines `reproduce(plan)`."""
+
+from dataclasses import dataclass
+from importlib import import_module
+
+from hifrelay.base.errors import InputError
+
+PAPERS = ("hif-ensemble",)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The defaults are the papers' sizes. Smaller ones are quick, and say little."""
+
+    per_class: int | None = None
+    folds: int | None = None
+    seed: int | None = None  # default: the study's own
+
+
+@dataclass(frozen=True)
+class Row:
+    """Rates are fractions. Every figure of ours is simulated unless the note says otherwise."""
+
+    case: str
+    metric: str
+    paper: float | None
+    ours: float | None  # None: not run
+    headline: bool = False  # the paper gives it in its abstract or conclusion
+    ours_paper_features: float | None = None  # where our default features differ from the paper's
+    note: str = ""
+
+
+def reproduce(paper: str, plan: Plan | None = None) -> list[Row]:
+    name = paper.lower().removesuffix(".txt")
+    if name not in PAPERS:
+        raise InputError(f"no paper {paper!r}; choose from {', '.join(PAPERS)}")
+    return list(import_module(f"{__name__}.{name.replace('-', '_')}").reproduce(plan or Plan()))
