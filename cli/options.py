@@ -27,6 +27,8 @@ Report = Annotated[
     Path | None, typer.Option("--report", metavar="FILE.html", help="Also write an HTML page.")
 ]
 Method = Annotated[str, typer.Option("--method", help="The classifier; a wrong name lists them all.")]
-Features = Annotated[str, typer.Option("--features", help="The feature set, such as default or paper.")]
+Features = Annotated[
+    str, typer.Option("--features", help="The feature set, such as paper. Default: the study's own.")
+]
 Seed = Annotated[int, typer.Option("--seed", min=0, max=2**31, help="Seeds the learners and the folds.")]
 Label = Annotated[str | None, typer.Option("--label", help="A table's class column, by name or number.")]

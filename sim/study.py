@@ -29,6 +29,7 @@ def _by_kind(value: Any) -> Any:
 class Study(Schema):
     version: int = VERSION
     name: str
+    features: str = "default"  # the feature set that training uses unless it is told another
     seed: int = Field(1, ge=0)
     per_class: int = Field(120, ge=1, le=100_000)
     duration_s: float = Field(0.5, gt=0, le=60)

@@ -48,6 +48,16 @@ def truths_of(data: Data) -> list[Truth]:
     return list(data.truths) if isinstance(data, DataSet | LabelList) else [record.truth for record in data]
 
 
+def features_for(data: Data, asked: str = "default") -> str:
+    """The feature set to train with. By default, simulated records get the one that their study names."""
+    if asked != "default":
+        return asked
+    if isinstance(data, DataSet):
+        return str(data.settings.get("features", asked))
+    study = getattr(data, "study", None)  # a simulation that was never written to a file
+    return study.features if study else asked
+
+
 def source_of(data: Data) -> dict[str, object]:
     """Enough to find or remake the data, with no folder names."""
     if isinstance(data, DataSet):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.model import Model
-from hifrelay.train.data import Data, source_of, truths_of
+from hifrelay.train.data import Data, features_for, source_of, truths_of
 from hifrelay.train.methods import DEFAULT_METHOD, TrainingSet, find_method, fit_classifier
 from hifrelay.train.steps import DEFAULT_STEPS_PER_RECORD, extract_steps
 from hifrelay.train.tables import FeatureTable, train_table
@@ -37,7 +37,7 @@ class Trainer:
             raise InputError(f"label: training needs two classes or more, and the data has {len(labels)}")
         if not isinstance(data, FeatureTable):
             self.steps = extract_steps(
-                data, recipe.features, recipe.omit, recipe.steps_per_record, recipe.seed
+                data, features_for(data, recipe.features), recipe.omit, recipe.steps_per_record, recipe.seed
             )
 
     def rows(self, records: NDArray[np.integer]) -> TrainingSet:
