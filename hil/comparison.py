@@ -20,9 +20,10 @@ from hifrelay.codegen.settings import Settings
 from hifrelay.hil.device import Run
 from hifrelay.hil.difference import Difference, find_difference
 from hifrelay.hil.target import Target
-from hifrelay.host.recording import Record, Truth
+from hifrelay.host.recording import Truth
 from hifrelay.host.relay import Relay
-from hifrelay.host.stimulus import Stimulus, prepare
+from hifrelay.host.stimulus import Stimulus
+from hifrelay.train.data import Data, stimuli, truths_of
 
 LINK_COUNTS = ("damaged_packets", "resent_packets", "restarts")
 
@@ -155,7 +156,7 @@ def _outcome(relay: Relay, trial: Trial, run: Run, wall_s: float) -> Outcome:
         device_verdict=_verdict(run.decisions, relay.model),
         decisions=max(len(expected), len(run.decisions)),
         difference=find_difference(expected, run.decisions, relay.model),
-        signal_s=len(trial.stimulus.frames) / trial.stimulus.rate_hz,
+        signal_s=len(trial.stimulus.frames) / trial.stimulus.rate_hz if relay.model.front_end else 0.0,
         wall_s=wall_s,
         device_s=None if step_s is None else float(step_s.sum()),
         worst_step_s=None if step_s is None else float(step_s.max()),
@@ -212,13 +213,13 @@ def compare_trials(
 
 def compare(
     model: Model,
-    records: Sequence[Record],
+    data: Data,
     targets: Sequence[Target],
     settings: Settings | None = None,
     limit: int | None = None,
 ) -> Comparison:
     """Shares the records among `targets`. `limit` takes a fixed random sample, as data is often sorted."""
-    chosen = sorted(random.Random(0).sample(range(len(records)), min(limit or len(records), len(records))))
-    read = (records[index] for index in chosen)
-    trials = (Trial(prepare(record.recording, model, settings), record.truth) for record in read)
+    chosen = sorted(random.Random(0).sample(range(len(data)), min(limit or len(data), len(data))))
+    truths = truths_of(data)
+    trials = map(Trial, stimuli(data, model, chosen, settings), (truths[index] for index in chosen))
     return compare_trials(model, trials, targets, len(chosen))

@@ -1,9 +1,12 @@
 """JUnit XML for a HIL run: a test for the self-test and one for each record."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from hifrelay.base.errors import HifError
 from hifrelay.base.files import write_atomic
 from hifrelay.hil.comparison import Comparison
 
@@ -37,8 +40,14 @@ def write_junit(comparison: Comparison, path: Path) -> None:
     _write(suite, path)
 
 
-def write_junit_error(error: Exception, path: Path) -> None:
+@contextmanager
+def errors_as_junit(path: Path | None) -> Iterator[None]:
     """A run that breaks off must not leave an earlier pass in place."""
-    suite = Element("testsuite", name="hifrelay hil")
-    _add_test(suite, "run", 0, str(error), "error")
-    _write(suite, path)
+    try:
+        yield
+    except (HifError, OSError) as error:
+        if path:
+            suite = Element("testsuite", name="hifrelay hil")
+            _add_test(suite, "run", 0, str(error), "error")
+            _write(suite, path)
+        raise

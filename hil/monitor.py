@@ -114,13 +114,13 @@ class Monitor:
 
     def _reading(self, status: Status) -> Reading:
         decision = self._device.decode([status.decision])[0]
-        rms_a = amps_per_unit(self._device) / math.sqrt(2)
+        unit_a = amps_per_unit(self._device)
         period = int(decision["period"]) / 65536
         block_cycles = self._device.identity.clock_hz * ADC_BLOCK_FRAMES / self._rate_hz
         return Reading(
             uptime_s=status.uptime_ms / 1000,
-            currents_a=(decision["current"] * rms_a).tolist(),
-            residual_a=int(decision["residual"]) * rms_a,
+            currents_a=(decision["current"] * unit_a).tolist(),
+            residual_a=int(decision["residual"]) * unit_a,
             line_hz=self._rate_hz / period if period else None,
             percent_to_alarm=decision["percent"].tolist(),
             outputs=[name for name, bit in OUTPUTS.items() if status.outputs & bit],

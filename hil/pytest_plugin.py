@@ -38,11 +38,12 @@ class RelayUnderTest:
         from hifrelay.hil.difference import find_difference
         from hifrelay.host.events import events_of
         from hifrelay.host.reading import ReadOptions, read_recording
-        from hifrelay.host.stimulus import prepare
+        from hifrelay.host.stimulus import prepare, required_roles
 
         __tracebackhide__ = True
         model = self.target.model
-        recording = read_recording(Path(source), ReadOptions()) if isinstance(source, Path | str) else source
+        options = ReadOptions(required=required_roles(model))
+        recording = read_recording(Path(source), options) if isinstance(source, Path | str) else source
         stimulus = prepare(recording, model, settings or self.settings)
         decisions = self.target.run(stimulus)
         if difference := find_difference(self._twin.run(stimulus), decisions, model):

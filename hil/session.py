@@ -1,19 +1,16 @@
-"""A whole HIL run: from the user's files to a comparison, a JUnit file and a saved case."""
+"""A whole HIL run: from data to a comparison, a JUnit file and a saved case."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from hifrelay.base.errors import HifError
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
-from hifrelay.hil import case
+from hifrelay.hil.case import save_case
 from hifrelay.hil.comparison import Comparison, Trial, compare, compare_trials
-from hifrelay.hil.junit import write_junit, write_junit_error
+from hifrelay.hil.junit import write_junit
 from hifrelay.hil.target import open_targets
-
-if TYPE_CHECKING:
-    from hifrelay.host.reading import ReadOptions
+from hifrelay.host.stimulus import Stimulus
+from hifrelay.train.data import Data
 
 
 @dataclass(frozen=True)
@@ -24,39 +21,24 @@ class Rig:
     drive_outputs: bool = False
 
 
-def _compare(
-    data: Path, model: Model, rig: Rig, settings: Settings | None, options: "ReadOptions", limit: int | None
-) -> Comparison:
-    if data.suffix.lower() == case.SUFFIX:
-        trial = Trial(case.load_case(data, model))
-        with open_targets(model, rig.board, rig.port, 1, rig.drive_outputs) as targets:
-            return compare_trials(model, [trial], targets, 1)
-    from hifrelay.train.data import open_records
-
-    records = open_records(data, options)
-    emulators = max(1, min(rig.emulators, limit or len(records), len(records)))
-    with open_targets(model, rig.board, rig.port, emulators, rig.drive_outputs) as targets:
-        return compare(model, records, targets, settings, limit)
-
-
 def run_session(
-    data: Path,
+    data: Data | Stimulus,
     model: Model,
     rig: Rig,
-    settings: Settings | None,
-    options: "ReadOptions",
+    settings: Settings | None = None,
     limit: int | None = None,
     junit: Path | None = None,
     case_dir: Path = Path(),
 ) -> tuple[Comparison, Path | None]:
-    """`data` is a data set, a list of recordings or a saved case. Also returns where a mismatch was saved."""
-    try:
-        comparison = _compare(data, model, rig, settings, options, limit)
-    except (HifError, OSError) as error:
-        if junit:
-            write_junit_error(error, junit)
-        raise
+    """`data` may be a saved case's stimulus. Gives the comparison, and where its first mismatch was saved."""
+    records = 1 if isinstance(data, Stimulus) else min(limit or len(data), len(data))
+    emulators = max(1, min(rig.emulators, records))
+    with open_targets(model, rig.board, rig.port, emulators, rig.drive_outputs) as targets:
+        if isinstance(data, Stimulus):
+            comparison = compare_trials(model, [Trial(data)], targets, 1)
+        else:
+            comparison = compare(model, data, targets, settings, limit)
     if junit:
         write_junit(comparison, junit)
-    saved = case.save_case(*comparison.first_mismatch, model, case_dir) if comparison.first_mismatch else None
+    saved = save_case(*comparison.first_mismatch, model, case_dir) if comparison.first_mismatch else None
     return comparison, saved

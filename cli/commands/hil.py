@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def command(
     data: Annotated[
         Path,
-        typer.Argument(metavar="DATA", help="A simulated data set, a path,label list, or a saved .hifcase."),
+        typer.Argument(metavar="DATA", help="A data set, a path,label list, a feature table or a .hifcase."),
     ],
     board: Annotated[str, typer.Option(help="pico or stm32f4; emulated unless --port is given.")],
     model: options.ModelFile = None,
@@ -31,24 +31,27 @@ def command(
     channels: options.Channels = None,
     rate: options.Rate = None,
     line_hz: options.LineHz = None,
+    label: options.Label = None,
     json: options.Json = False,
 ) -> None:
     """Stream records to a device, and compare its every decision with the host's."""
+    from hifrelay.cli.inputs import open_noting, refuse_overwriting
     from hifrelay.codegen.model import load_model
     from hifrelay.codegen.settings import load_settings
+    from hifrelay.hil.case import SUFFIX, load_case
+    from hifrelay.hil.junit import errors_as_junit
     from hifrelay.hil.session import Rig, run_session
     from hifrelay.host.reading import ReadOptions
+    from hifrelay.train.data import options_for
 
-    comparison, case = run_session(
-        data,
-        load_model(model),
-        Rig(board, port, emulators, drive_outputs),
-        load_settings(settings) if settings else None,
-        ReadOptions(channels, rate, line_hz),
-        limit,
-        junit,
-        case_dir,
-    )
+    if junit:
+        refuse_overwriting(junit, data)
+    with errors_as_junit(junit):
+        loaded = load_model(model)
+        reading = options_for(loaded, ReadOptions(channels, rate, line_hz))
+        opened = load_case(data, loaded) if data.suffix == SUFFIX else open_noting(data, reading, label)
+        rig = Rig(board, port, emulators, drive_outputs)
+        comparison, case = run_session(opened, loaded, rig, load_settings(settings), limit, junit, case_dir)
     if json:
         output.print_json(comparison.summary() | {"case": case and str(case)})
     else:

@@ -39,9 +39,12 @@ def command(
     from hifrelay.codegen.model import load_model
     from hifrelay.hil.monitor import open_monitor
     from hifrelay.host.reading import ReadOptions, read_recording
+    from hifrelay.host.stimulus import required_roles
 
-    recording = read_recording(play, ReadOptions(channels, rate, line_hz)) if play else None
-    with open_monitor(load_model(model), board, port, out, recording) as monitor:
+    loaded = load_model(model)
+    reading = ReadOptions(channels, rate, line_hz, required_roles(loaded))
+    recording = read_recording(play, reading) if play else None
+    with open_monitor(loaded, board, port, out, recording) as monitor:
         if json:
             output.print_json({"target": monitor.description, **_gather(monitor.watch(seconds or 0))})
         else:

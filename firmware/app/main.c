@@ -30,7 +30,7 @@ static void send_identity(void)
         identity.model_hash[at] = hif_model_hash[at];
     for (size_t at = 0; at < sizeof identity.board && board->name[at]; at++)
         identity.board[at] = board->name[at];
-    link_reply(REPLY_IDENTITY, &identity, sizeof identity, &hif_default_settings, sizeof hif_default_settings);
+    link_reply(REPLY_IDENTITY, &identity, sizeof identity, &hif_default_settings, sizeof(hif_settings));
 }
 
 static void send_status(void)

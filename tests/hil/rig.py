@@ -126,7 +126,7 @@ def table_model(columns):
         front_end=None,
         feature_set="table",
         features=[{"name": f"x{index}"} for index in range(columns)],
-        classes=("low", "high"),
+        classes=("normal", "high"),
         classifier={"voters": [voter]},
     )
 

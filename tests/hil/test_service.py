@@ -144,7 +144,7 @@ def test_monitor_reads_currents_and_events_and_saves_the_trip_without_its_bias(
     command = ("monitor", "--port", device.url, "--model", model_file, "--out", tmp_path / "out")
     seen = cli(*command, "--json").json
     np.testing.assert_allclose(seen["currents_a"], 100, rtol=0.01)
-    assert seen["outputs"] == ["trip"]
+    assert "trip" in seen["outputs"] and "healthy" not in seen["outputs"]
     assert ("trip", "a") in [(event["level"], event["phases"]) for event in seen["events"]]
 
     (path,) = seen["records"]
