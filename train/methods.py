@@ -45,7 +45,12 @@ def _rules(function: str, summary: str, **params: Any) -> Method:
 
 METHODS = {
     "vote": _rules("vote", "decision table, JRip and PART on Fayyad-Irani bins", discretise="ordered"),
-    "vote-nominal": _rules("vote", "the same with bins as unordered categories", discretise="nominal"),
+    "vote-nominal": _rules(
+        "vote",
+        "the same as WEKA runs it, with bins as unordered categories",
+        discretise="nominal",
+        table__coarse_bins=False,
+    ),
     "vote-raw": _rules("vote", "the same without discretisation", discretise=None),
     "decision-table": _rules("table", "a decision table"),
     "decision-table-raw": _rules("table", "the same, since a table always bins its numbers"),

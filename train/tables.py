@@ -135,7 +135,10 @@ def encode_rows(table: FeatureTable, model: Model) -> np.ndarray:
         if column is None:
             raise InputError(f"{table.path}: has no feature column {feature.name!r}, which the model needs")
         if column.levels and not feature.levels:
-            raise InputError(f"{table.path}: {column.name}: holds categories, and the model expects numbers")
+            raise InputError(
+                f"{table.path}: {column.name}: holds words such as {column.levels[-1][:40]!r}, "
+                "and the model expects numbers"
+            )
         encoded.append(_encode(column, feature))
     return np.column_stack(encoded)
 
@@ -195,7 +198,8 @@ def _as_classes(path: Path, label: Column) -> Column:
 def _names_the_rows(column: Column) -> bool:
     """Files are often sorted by class, and then a model would learn the row number and nothing else."""
     if _key(column.name) in ROW_NAMES:
-        return not column.name or not (column.values % 1).any()
+        repeats = len(np.unique(column.values)) < len(column.values)
+        return _key(column.name) in ("", "id") or not (repeats or (column.values % 1).any())
     counts_up = not column.levels and (np.diff(column.values) == 1).all() and column.values[0] in (0, 1)
     return len(column.values) >= 50 and (bool(counts_up) or len(column.levels) == len(column.values))
 

@@ -90,7 +90,7 @@ class RuleList(Schema):
         )
 
     def conditions(self, index: int) -> tuple[Condition | int, ...]:
-        return self.rules[index].when
+        return self.rules[index].when if index < len(self.rules) else ()
 
 
 class Column(Schema):
@@ -154,11 +154,13 @@ class DecisionTable(Schema):
 
     def conditions(self, index: int) -> tuple[Condition | int, ...]:
         """A row as conditions; a bare feature index says that the feature is missing."""
+        if index == len(self.rows):
+            return ()
         found: list[Condition | int] = []
         for column, bin_ in zip(self.columns, self.rows[index].bins, strict=True):
             if bin_ is None:
                 found.append(column.feature)
-            elif column.cuts:
+            else:
                 low = column.cuts[bin_ - 1] + 1 if bin_ else None
                 high = column.cuts[bin_] if bin_ < len(column.cuts) else None
                 found.append(Condition.model_construct(feature=column.feature, min=low, max=high))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers import sizes
 from hifrelay.codegen.classifiers.rules import Condition, DecisionTable, RuleList, Rules, Voter
-from hifrelay.codegen.classifiers.votes import VOTE_BITS
+from hifrelay.codegen.classifiers.votes import MISSING, VOTE_BITS
 from hifrelay.codegen.classifiers.wording import condition_text, outcome_text, quantity, rule_text
 from hifrelay.codegen.templating import identifier, render
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def emit(rules: Rules, model: "Model") -> dict[str, str]:
     may_be_missing = model.front_end is None
-    members = []
+    members: list[dict[str, Any]] = []
     for number, voter in enumerate(rules.voters):
         if not may_be_missing:
             _check_for_waveforms(voter)
@@ -53,6 +53,8 @@ def _check_for_waveforms(voter: Voter) -> None:
 
 def _comparison(condition: Condition, may_be_missing: bool) -> str:
     x, low, high = f"x[{condition.feature}]", condition.min, condition.max
+    if low == MISSING + 1 and high is None:
+        return f"{x} != HIF_NO_VALUE"
     if low == high:
         return f"{x} == {low}"
     tests = [f"{x} != HIF_NO_VALUE"] if low is None and may_be_missing else []
@@ -81,4 +83,4 @@ def _table(voter: DecisionTable, model: "Model") -> dict[str, Any]:
 
 
 def _cut_text(model: "Model", feature: int, cut: int) -> str:
-    return f"up to {quantity(model.features[feature], cut)}"
+    return ("" if model.features[feature].levels else "up to ") + quantity(model.features[feature], cut)

@@ -7,7 +7,11 @@ MEMBER_BYTES = 256
 
 
 def rule_bytes(classes: int, conditions: int, bounds: int, splits_missing: bool) -> int:
-    return 2 * classes + 6 + (14 + 30 * conditions if splits_missing else 4 * conditions + 8 * bounds)
+    return (
+        2 * classes
+        + 6
+        + (14 + 28 * conditions + 8 * bounds if splits_missing else 4 * conditions + 8 * bounds)
+    )
 
 
 def bin_bytes(cut_counts: Sequence[int]) -> int:

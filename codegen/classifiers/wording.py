@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers.rules import Condition, Outcome, Voter
+from hifrelay.codegen.classifiers.votes import MISSING
 
 if TYPE_CHECKING:
     from hifrelay.codegen.model import Feature, Model
@@ -22,6 +23,8 @@ def condition_text(model: "Model", condition: Condition | int) -> str:
     if isinstance(condition, int):
         return f"{model.features[condition].name} is missing"
     feature, low, high = model.features[condition.feature], condition.min, condition.max
+    if high is None and (low is None or low == MISSING + 1):
+        return f"{feature.name} is not missing"
     if feature.levels:
         levels = feature.levels[max(low or 0, 0) : None if high is None else max(high + 1, 0)]
         return f"{feature.name} is {' or '.join(levels) or 'another value'}"
@@ -43,4 +46,4 @@ def rule_text(model: "Model", voter: Voter, index: int) -> str:
     if index == len(voter.outcomes) - 1:
         return f"otherwise {then}"
     when = " and ".join(condition_text(model, condition) for condition in voter.conditions(index))
-    return f"if {when or 'no feature is missing'} then {then}"
+    return f"if {when} then {then}"

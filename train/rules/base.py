@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from hifrelay.codegen.classifiers.votes import VOTE_ONE
 from hifrelay.train.rules.coding import Coded, Examples
 from hifrelay.train.rules.lookup import Table
-from hifrelay.train.rules.rule_list import RuleList
+from hifrelay.train.rules.rule_list import RuleList, ValueTest
 
 Member = RuleList | Table
 _NUMBERS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
@@ -140,7 +140,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator):
         rows = self._rows(X)
         one = VOTE_ONE // len(self.members_)
         votes, fired = zip(*(member.vote(rows, one) for member in self.members_.values()), strict=True)
-        return sum(votes), np.column_stack(fired)
+        return np.sum(votes, axis=0), np.column_stack(fired)
 
     def votes(self, X: Any) -> np.ndarray:
         """The integer votes of the generated C, [row, class]. A row adds up to about 32768."""
@@ -149,6 +149,30 @@ class RuleClassifier(ClassifierMixin, TableEstimator):
     def apply(self, X: Any) -> np.ndarray:
         """The index of the rule that fired, [row, member]. A member's last rule is its default."""
         return self._vote(X)[1]
+
+    def rules_text(self) -> str:
+        """Every member's rules, with the training weight that each gets right and that it covers."""
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(self.n_features_in_)])
+        lines = []
+        for title, member in self.members_.items():
+            lines.append(f"{title}:")
+            for tests, counts in member.entries():
+                when = " and ".join(self._test_text(names[test.feature], test) for test in tests)
+                then = f"{self.classes_[counts.argmax()]} ({counts.max():g}/{counts.sum():g})"
+                lines.append(f"  if {when} then {then}" if when else f"  otherwise {then}")
+        return "\n".join(lines)
+
+    def _test_text(self, name: str, test: ValueTest) -> str:
+        if np.isnan(test.low):
+            return f"{name} is missing"
+        if self.nominal_[test.feature]:
+            categories = self.categories_.get(test.feature)
+            return f"{name} is {f'{test.low:g}' if categories is None else categories[int(test.low)]}"
+        cut = np.nextafter(test.low, -np.inf)
+        if test.high == np.inf:
+            return f"{name} > {cut:.10g}"
+        return f"{f'{cut:.10g} < ' if cut > -np.inf else ''}{name} <= {test.high:.10g}"
 
     def predict_proba(self, X: Any) -> np.ndarray:
         votes = self.votes(X)

@@ -53,7 +53,7 @@ def _worth(
             return -1.0, 0.0, 0
     else:
         min_side = max(min_weight, min(25.0, 0.1 * known / counts.shape[1]))
-        cut, after, below, tried = best_cut(counts, np.int64(0), found, min_side)
+        cut, after, below, tried = best_cut(counts, 0, found, min_side)
         if not cut or before - after - log2(tried) <= EPSILON:
             return -1.0, 0.0, 0
         after += log2(tried)  # the cost of naming one threshold among those tried
@@ -106,7 +106,7 @@ def branches(found: int, levels: int, cut: int, confidence: float, z: float, scr
     Rows without a value go down every branch by those shares.
     """
     counts, present = scratch.counts, scratch.present
-    known = weight_and_bits(summed(counts, np.int64(0), found))[0]
+    known = weight_and_bits(summed(counts, 0, found))[0]
     lines = np.zeros((2 if cut else found, 7))
     for branch in range(len(lines)):
         start, stop, first, last = branch, branch + 1, present[branch], present[branch]

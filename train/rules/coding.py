@@ -14,6 +14,7 @@ class Scale:
 
     points: np.ndarray
     categorical: bool
+    depths: np.ndarray | None = None  # of Fayyad-Irani cuts: 1 for the first found, 2 for the next two...
 
     @property
     def levels(self) -> int:
@@ -26,6 +27,11 @@ class Scale:
             codes[np.append(self.points, np.nan)[codes] != values] = self.levels + 1
         codes[np.isnan(values)] = self.levels
         return codes
+
+    def keeping(self, cuts: np.ndarray, depths: np.ndarray, codes: np.ndarray) -> tuple["Scale", np.ndarray]:
+        """The scale with only the cuts at those places, and `codes` on that scale."""
+        bins = np.append(np.searchsorted(cuts, np.arange(self.levels)), len(cuts) + 1)
+        return Scale(self.points[cuts], False, depths), bins.astype(np.uint32)[codes]
 
     def span(self, first: int, last: int) -> tuple[float, float]:
         """The least and greatest value with a code from `first` to `last`."""
@@ -75,6 +81,7 @@ class Examples:
     def coded(self, discretise: str | None) -> Coded:
         scales, codes = self._binned if discretise else self._ranked
         unordered = self.nominal | (discretise == "nominal")
+        copies: np.ndarray
         if self.groups is not None:
             order = np.argsort(self.groups, kind="stable")
             weights, units, copies = self.weights[order], self.groups[order], np.ones(len(order))
@@ -108,9 +115,8 @@ class Examples:
             if not scale.categorical:
                 cells = codes[feature].astype(np.intp) * self.class_count + self.y
                 counts = np.bincount(cells, self.weights, (scale.levels + 1) * self.class_count)
-                cuts = mdl_cuts(counts.reshape(-1, self.class_count)[:-1])
-                bins = np.append(np.searchsorted(cuts, np.arange(scale.levels)), len(cuts) + 1)
-                scales[feature], codes[feature] = Scale(scale.points[cuts], False), bins[codes[feature]]
+                cuts, depths = mdl_cuts(counts.reshape(-1, self.class_count)[:-1])
+                scales[feature], codes[feature] = scale.keeping(cuts, depths, codes[feature])
         return scales, codes
 
 

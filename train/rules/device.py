@@ -19,7 +19,7 @@ LEAST_LEAF_SHARE = 1 / 5000
 
 
 def table(data: TrainingSet, **params: Any) -> Rules:
-    return _fit(DecisionTableClassifier(), data, params)
+    return _fit(DecisionTableClassifier(coarse_bins=True), data, params)
 
 
 def jrip(data: TrainingSet, **params: Any) -> Rules:
@@ -34,7 +34,7 @@ def vote(data: TrainingSet, min_weight: float | None = None, **params: Any) -> R
     """`min_weight` is for both rule lists; other parameters name their member, as in `table__max_rows`."""
     least = _least_leaf(data) if min_weight is None else min_weight
     estimator = RuleVoteClassifier(
-        table=DecisionTableClassifier(),
+        table=DecisionTableClassifier(coarse_bins=True),
         jrip=JRipClassifier(min_weight=least),
         part=_part(data, least),
         random_state=data.seed,

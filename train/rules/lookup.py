@@ -7,6 +7,7 @@ import numpy as np
 from hifrelay.codegen.classifiers import sizes
 from hifrelay.codegen.classifiers.votes import to_votes
 from hifrelay.train.rules.coding import Scale
+from hifrelay.train.rules.rule_list import ValueTest
 
 
 def cut_count(scale: Scale) -> int:
@@ -37,6 +38,17 @@ class Table:
     def flash_bytes(self) -> int:
         fixed, each = sizes.table_bytes(len(self.class_weights), [cut_count(scale) for scale in self.scales])
         return fixed + each * len(self.keys)
+
+    def entries(self) -> list[tuple[tuple[ValueTest, ...], np.ndarray]]:
+        """Each row as tests, with its counts. A test for a missing value has NaN bounds."""
+        rows = [
+            tuple(
+                ValueTest(feature, *(scale.span(code, code) if code < scale.levels else (np.nan, np.nan)), 0)
+                for feature, scale, code in zip(self.features, self.scales, key, strict=True)
+            )
+            for key in self.keys
+        ]
+        return [*zip(rows, self.counts, strict=True), ((), self.class_weights)]
 
     def vote(self, X: np.ndarray, one: int) -> tuple[np.ndarray, np.ndarray]:
         fired = find_rows(self.features, self.scales, self.keys, X)

@@ -10,7 +10,7 @@ from hifrelay.codegen.classifiers.votes import MISSING, VOTE_ONE, to_votes
 from hifrelay.train.rules.base import RuleClassifier
 from hifrelay.train.rules.coding import Scale
 from hifrelay.train.rules.lookup import Table, find_rows
-from hifrelay.train.rules.rule_list import RuleList, Test, run_rules
+from hifrelay.train.rules.rule_list import RuleList, ValueTest, run_rules
 
 
 def lower(estimator: RuleClassifier, X: np.ndarray, y: np.ndarray, class_count: int) -> spec.Rules:
@@ -33,7 +33,7 @@ def lower(estimator: RuleClassifier, X: np.ndarray, y: np.ndarray, class_count: 
             for line, rows, right in zip(votes.tolist(), covered.tolist(), correct.tolist(), strict=True)
         ]
         voter = _table(name, member, outcomes) if isinstance(member, Table) else _list(name, member, outcomes)
-        stored, stored_fired = _run(voter, X)
+        stored, stored_fired = stored_votes(voter, X)
         changed = (stored[:, slots] != expected).any(axis=1) | (stored_fired != fired)
         if changed.any():
             raise CheckError(f"{name}: as integers it would decide {changed.sum()} training rows differently")
@@ -51,7 +51,7 @@ def _list(name: str, member: RuleList, outcomes: list[dict]) -> spec.RuleList:
     return spec.RuleList(name=name, rules=tuple(rules), otherwise=spec.Outcome(**outcomes[-1]))
 
 
-def _condition(test: Test) -> spec.Condition:
+def _condition(test: ValueTest) -> spec.Condition:
     low = math.ceil(test.low) if test.low > -math.inf else None
     high = math.floor(test.high) if test.high < math.inf else None
     if low is None and high is None:  # any value at all
@@ -76,13 +76,13 @@ def _table(name: str, member: Table, outcomes: list[dict]) -> spec.DecisionTable
     )
 
 
-def _run(voter: spec.Voter, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def stored_votes(voter: spec.Voter, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The votes and fired rules of the stored integers."""
     leaves = np.array([outcome.votes for outcome in voter.outcomes])
     if isinstance(voter, spec.RuleList):
         rules = [
             tuple(
-                Test(
+                ValueTest(
                     each.feature,
                     -math.inf if each.min is None else each.min,
                     math.inf if each.max is None else each.max,

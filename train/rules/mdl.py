@@ -34,13 +34,17 @@ def _accepted_cut(counts: np.ndarray, start: int, stop: int) -> int:
     return cut if weight * entropy - bits > log2(max(weight - 1, 1.0)) + delta else 0
 
 
-def mdl_cuts(counts: np.ndarray) -> np.ndarray:
-    """From the class weights of each distinct value in order, the values that a cut lies just above."""
+def mdl_cuts(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cut distinct values, given in order as their class weights.
+
+    Returns the values that a cut lies just above, and how deep in the recursion each cut was found.
+    """
     cuts = []
-    spans = [(0, len(counts))] if len(counts) else []
+    spans = [(0, len(counts), 1)] if len(counts) else []
     while spans:
-        start, stop = spans.pop()
+        start, stop, depth = spans.pop()
         if cut := _accepted_cut(counts, start, stop):
-            cuts.append(cut - 1)
-            spans += [(start, cut), (cut, stop)]
-    return np.array(sorted(cuts), dtype=np.intp)
+            cuts.append((cut - 1, depth))
+            spans += [(start, cut, depth + 1), (cut, stop, depth + 1)]
+    places, depths = np.array(sorted(cuts), dtype=np.intp).reshape(-1, 2).T
+    return places, depths

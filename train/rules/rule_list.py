@@ -15,7 +15,7 @@ from hifrelay.train.rules.coding import Coded, Examples
 CodeTest = tuple[int, int, int, float]
 
 
-class Test(NamedTuple):
+class ValueTest(NamedTuple):
     """`low <= value <= high`. A missing value passes with `share` out of 32768 of its row."""
 
     feature: int
@@ -24,7 +24,7 @@ class Test(NamedTuple):
     share: int
 
 
-def value_tests(data: Coded, tests: list[CodeTest]) -> tuple[Test, ...]:
+def value_tests(data: Coded, tests: list[CodeTest]) -> tuple[ValueTest, ...]:
     """One test a feature, in the feature's own values."""
     merged: dict[int, tuple[int, int, float]] = {}
     for feature, first, last, share in tests:
@@ -32,7 +32,7 @@ def value_tests(data: Coded, tests: list[CodeTest]) -> tuple[Test, ...]:
         merged[feature] = max(low, first), min(high, last), before * share
     shares = to_votes([share for _, _, share in merged.values()]).tolist()
     return tuple(
-        Test(feature, *data.scales[feature].span(first, last), share)
+        ValueTest(feature, *data.scales[feature].span(first, last), share)
         for (feature, (first, last, _)), share in zip(merged.items(), shares, strict=True)
     )
 
@@ -70,7 +70,7 @@ def _vote(
 
 
 def run_rules(
-    rules: list[tuple[Test, ...]], leaves: np.ndarray, X: np.ndarray, skipped: np.ndarray | None = None
+    rules: list[tuple[ValueTest, ...]], leaves: np.ndarray, X: np.ndarray, skipped: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's votes and the rule that fired, from each rule's votes. `skipped` bars one rule a row."""
     tests = np.array([test for rule in rules for test in rule], dtype=np.float64).reshape(-1, 4)
@@ -84,7 +84,7 @@ def run_rules(
 class RuleList:
     """The last rule has no tests. `counts` is the training weight of each class at each rule."""
 
-    rules: list[tuple[Test, ...]]
+    rules: list[tuple[ValueTest, ...]]
     counts: np.ndarray
 
     def __len__(self) -> int:
@@ -101,6 +101,9 @@ class RuleList:
     def vote(self, X: np.ndarray, one: int) -> tuple[np.ndarray, np.ndarray]:
         return run_rules(self.rules, to_votes(self.probabilities, one), X)
 
+    def entries(self) -> list[tuple[tuple[ValueTest, ...], np.ndarray]]:
+        return list(zip(self.rules, self.counts, strict=True))
+
     def within(self, max_bytes: int | None, examples: Examples) -> "RuleList":
         """Drop the rules that save the fewest training errors for their bytes, until the list fits."""
         if max_bytes is None or self.flash_bytes <= max_bytes:
@@ -116,8 +119,9 @@ class RuleList:
             if excess <= 0 or len(fitted) == 1:
                 return fitted
             instead = run_rules(fitted.rules, to_votes(fitted.probabilities), X, skipped=fired)[1]
-            right = fitted.counts.argmax(axis=1)[np.array([fired, instead])] == y
-            saved = np.bincount(fired, weights * right[0] - weights * right[1], len(fitted))
+            winners = fitted.counts.argmax(axis=1)
+            gained = weights * (winners[fired] == y) - weights * (winners[instead] == y)
+            saved = np.bincount(fired, gained, len(fitted))
             order = np.argsort((saved / fitted._rule_bytes)[:-1], kind="stable")
             # A few at a time: two rules that cover for each other both look free to drop.
             dropped = 1 + np.searchsorted(

@@ -1,6 +1,8 @@
 """The majority decision table: best-first search, scored by leave-one-out (Kohavi, ECML 1995)."""
 
 import heapq
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -8,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from hifrelay.codegen.classifiers import sizes
 from hifrelay.train.rules.base import Member, RuleClassifier
-from hifrelay.train.rules.coding import Coded, Examples
+from hifrelay.train.rules.coding import Coded, Examples, Scale
 from hifrelay.train.rules.counting import EPSILON
 from hifrelay.train.rules.lookup import Table, cut_count
 
 MIN_GAIN = 1e-5  # in accuracy; a smaller rise is no progress
+MAX_COARSE_DEPTH = 3
 
 
 class DecisionTableClassifier(RuleClassifier):
@@ -21,6 +24,8 @@ class DecisionTableClassifier(RuleClassifier):
     Parameters
     ----------
     patience : the search ends after this many expansions with no better table.
+    coarse_bins : let the search also use a number with only its first 1, 3 or 7 cuts. Much data gives many
+        cuts, and then a table of limited size can afford more features this way.
     max_features : the most columns.
     max_rows, max_bytes : keep only the heaviest rows that fit. The search scores each table as cut down.
     nominal : see `PARTClassifier`.
@@ -30,12 +35,14 @@ class DecisionTableClassifier(RuleClassifier):
         self,
         *,
         patience: int = 5,
+        coarse_bins: bool = False,
         max_features: int | None = None,
         max_rows: int | None = None,
         max_bytes: int | None = None,
         nominal: ArrayLike | None = None,
     ) -> None:
         self.patience = patience
+        self.coarse_bins = coarse_bins
         self.max_features = max_features
         self.max_rows = max_rows
         self.max_bytes = max_bytes
@@ -45,52 +52,65 @@ class DecisionTableClassifier(RuleClassifier):
         self._check("patience", 1)
         for name in ("max_features", "max_rows", "max_bytes"):
             self._check(name, 0, optional=True)
-        features = self._search(data)
-        cells = _Cells(data, features)
-        counts = self._kept_counts(data, features, cells.ids, cells.count)
-        kept = counts.any(axis=1) & bool(features)
-        keys = data.codes[list(features)][:, cells.order[cells.starts[:-1]][kept]].T.astype(np.int64)
-        order = np.lexsort(keys.T[::-1]) if features else slice(None)
-        scales = [data.scales[feature] for feature in features]
-        table = Table(features, scales, keys[order], counts[kept][order], data.class_weights)
-        return {"decision table": table}
+        columns = self._search(data)
+        cells = _Cells(len(data.y), columns)
+        counts = self._kept_counts(data, columns, cells.ids, cells.count)
+        kept = counts.any(axis=1) & bool(columns)
+        samples = cells.order[cells.starts[:-1]][kept]
+        keys = np.array([column.codes[samples] for column in columns], np.int64).reshape(
+            len(columns), len(samples)
+        )
+        order = np.lexsort(keys[::-1]) if columns else slice(None)
+        features, scales = tuple(each.feature for each in columns), [each.scale for each in columns]
+        return {
+            "decision table": Table(features, scales, keys.T[order], counts[kept][order], data.class_weights)
+        }
 
-    def _search(self, data: Coded) -> tuple[int, ...]:
-        def score(features: tuple[int, ...], ids: np.ndarray, count: int) -> float:
-            counts = self._kept_counts(data, features, ids, count)
+    def _candidates(self, data: Coded) -> Iterator["_Column"]:
+        for feature, (scale, codes) in enumerate(zip(data.scales, data.codes, strict=True)):
+            if self.coarse_bins and scale.depths is not None:
+                for depth in range(1, min(MAX_COARSE_DEPTH + 1, scale.depths.max(initial=0))):
+                    cuts = np.flatnonzero(scale.depths <= depth)
+                    yield _Column(feature, *scale.keeping(cuts, scale.depths[cuts], codes))
+            if codes.min() < codes.max():
+                yield _Column(feature, scale, codes)
+
+    def _search(self, data: Coded) -> list["_Column"]:
+        def score(columns: list[_Column], ids: np.ndarray, count: int) -> float:
+            counts = self._kept_counts(data, columns, ids, count)
             right = _held_out_right(
                 ids, counts, data.class_weights, data.y, data.weights, data.units, data.copies
             )
             return round(right / total, 12)
 
-        total = float(data.weights.sum())
-        useful = np.flatnonzero(data.codes.min(axis=1) < data.codes.max(axis=1)).tolist()
+        total, candidates = float(data.weights.sum()), list(self._candidates(data))
         best: tuple[int, ...] = ()
-        best_score = score(best, np.zeros(len(data.y), np.uint32), 1)
+        best_score = score([], np.zeros(len(data.y), np.uint32), 1)
         queue, seen, stale = [(-best_score, 0, best)], {best}, 0
         while queue and stale < self.patience:
             parent = heapq.heappop(queue)[2]
             stale += 1
-            if len(parent) == self.max_features:
-                continue
-            cells = _Cells(data, parent)
-            for feature in useful:
-                child = tuple(sorted({*parent, feature}))
-                if child not in seen:
-                    seen.add(child)
-                    child_score = score(child, *cells.divided(feature))
-                    heapq.heappush(queue, (-child_score, len(seen), child))
-                    if child_score > best_score + MIN_GAIN:
-                        best, best_score, stale = child, child_score, 0
-        return best
+            cells = _Cells(len(data.y), [candidates[each] for each in parent])
+            chosen = {candidates[each].feature: each for each in parent}
+            for place, column in enumerate(candidates):
+                # Finer bins come later among the candidates, and take the place of a feature's coarser ones.
+                finest = max(place, chosen.get(column.feature, place))
+                child = tuple(sorted((chosen | {column.feature: finest}).values()))
+                if child in seen or (self.max_features is not None and len(child) > self.max_features):
+                    continue
+                seen.add(child)
+                child_score = score([candidates[each] for each in child], *cells.divided(column))
+                heapq.heappush(queue, (-child_score, len(seen), child))
+                if child_score > best_score + MIN_GAIN:
+                    best, best_score, stale = child, child_score, 0
+        return [candidates[each] for each in best]
 
-    def _kept_counts(self, data: Coded, features: tuple[int, ...], ids: np.ndarray, count: int) -> np.ndarray:
+    def _kept_counts(self, data: Coded, columns: list["_Column"], ids: np.ndarray, count: int) -> np.ndarray:
         """The class weights of each cell; zeros for a cell that there is no room for."""
         counts, cell_weights = _count(ids, count, data.y, data.weights, data.class_count)
         room = count if self.max_rows is None else self.max_rows
         if self.max_bytes is not None:
-            cuts = [cut_count(data.scales[feature]) for feature in features]
-            fixed, each = sizes.table_bytes(data.class_count, cuts)
+            fixed, each = sizes.table_bytes(data.class_count, [cut_count(each.scale) for each in columns])
             room = min(room, max(0, self.max_bytes - fixed) // each)
         if room < count:
             # Cells of equal weight go together, so that the choice does not hang on their order.
@@ -98,20 +118,25 @@ class DecisionTableClassifier(RuleClassifier):
         return counts
 
 
-class _Cells:
-    """The rows, sorted into cells by their codes for some features."""
+class _Column(NamedTuple):
+    feature: int
+    scale: Scale
+    codes: np.ndarray
 
-    def __init__(self, data: Coded, features: tuple[int, ...]) -> None:
-        self.data = data
-        self.ids, self.count = np.zeros(len(data.y), np.uint32), 1
+
+class _Cells:
+    """The rows, sorted into cells by their codes in some columns."""
+
+    def __init__(self, rows: int, columns: list[_Column]) -> None:
+        self.ids, self.count = np.zeros(rows, np.uint32), 1
         self.order, self.starts = _sort(self.ids, self.count)
-        for feature in features:
-            self.ids, self.count = self.divided(feature)
+        for column in columns:
+            self.ids, self.count = self.divided(column)
             self.order, self.starts = _sort(self.ids, self.count)
 
-    def divided(self, feature: int) -> tuple[np.ndarray, int]:
-        """Each row's cell with one more feature, and the number of cells."""
-        return _divide(self.order, self.starts, self.data.codes[feature], self.data.levels[feature])
+    def divided(self, column: _Column) -> tuple[np.ndarray, int]:
+        """Each row's cell with one more column, and the number of cells."""
+        return _divide(self.order, self.starts, column.codes, column.scale.levels)
 
 
 @njit(cache=True)
@@ -162,7 +187,7 @@ def _held_out_right(
     units: np.ndarray,
     copies: np.ndarray,
 ) -> float:
-    """The weight that the table gets right when each unit in turn is taken out of it."""
+    """The weight that the table gets right when each unit in turn is taken out of it. A tie is wrong."""
     default = 0
     for label in range(len(class_weights)):
         if class_weights[label] > class_weights[default]:
@@ -174,12 +199,11 @@ def _held_out_right(
             counts[ids[stop], y[stop]] -= weights[stop] / copies[stop]
             stop += 1
         for row in range(start, stop):
-            winner, most = default, 0.0
+            own, rival = counts[ids[row], y[row]], 0.0
             for label in range(len(class_weights)):
-                weight = counts[ids[row], label]
-                winner = label if weight > most + EPSILON else winner
-                most = max(most, weight)
-            right += weights[row] * (winner == y[row])
+                rival = max(rival, counts[ids[row], label] * (label != y[row]))
+            empty = max(own, rival) < EPSILON
+            right += weights[row] * ((own > rival + EPSILON) | (empty & (y[row] == default)))
         for row in range(start, stop):
             counts[ids[row], y[row]] += weights[row] / copies[row]
         start = stop

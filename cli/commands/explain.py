@@ -1,0 +1,107 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hifrelay.base.errors import InputError
+from hifrelay.cli import options
+from hifrelay.cli.output import note, print_json, print_table
+
+if TYPE_CHECKING:
+    from hifrelay.train.explanation import Explanation, Listing, RuleEntry
+
+_HOW_READ = {"list": "the first that holds fires", "table": "the one that holds fires"}
+
+
+def command(
+    data: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DATA]", help="A data set, path,label list or feature table, with --index."),
+    ] = None,
+    index: Annotated[
+        int | None, typer.Option("--index", metavar="N", help="The record or row of DATA, counting from 0.")
+    ] = None,
+    record: Annotated[
+        Path | None, typer.Option("--record", metavar="FILE", help="One recording to explain.")
+    ] = None,
+    model_file: options.ModelFile = None,
+    settings_file: options.SettingsFile = None,
+    channels: options.Channels = None,
+    rate: options.Rate = None,
+    line_hz: options.LineHz = None,
+    as_json: options.Json = False,
+) -> None:
+    """List a model's rules, or show which fired on one record and how each member voted."""
+    if (data is None) != (index is None) or (data and record):
+        raise InputError("give DATA with --index N, or --record FILE, or neither to list the rules")
+    from hifrelay.codegen.model import load_model
+    from hifrelay.train import explanation
+
+    model = load_model(model_file)
+    path = data or record
+    if path is None:
+        listing = explanation.list_rules(model)
+        return print_json(asdict(listing)) if as_json else _print_listing(listing)
+
+    from hifrelay.codegen.settings import load_settings
+    from hifrelay.host.reading import ReadOptions
+
+    found = explanation.explain_file(
+        model, path, index, ReadOptions(channels, rate, line_hz), load_settings(settings_file)
+    )
+    for message in found.notes:
+        note(f"note: {message}")
+    return print_json(asdict(found)) if as_json else _print_explanation(found)
+
+
+def _say(line: str = "") -> None:
+    """Names come from users' files, and must not steer the terminal."""
+    print("".join(character if character.isprintable() else " " for character in line))
+
+
+def _print_rule(rule: "RuleEntry") -> None:
+    lines = [f"{'and' if place else ' if'} {condition}" for place, condition in enumerate(rule.when)]
+    lines.append(
+        f"{'then' if rule.when else 'otherwise'} {rule.then} ({rule.probabilities[rule.then]:.0%}); "
+        f"covers {rule.covered} training rows ({rule.coverage:.1%}), {rule.correct} of them right"
+    )
+    for place, line in enumerate(lines):
+        _say(f"{'' if place else rule.number:>5}  {' ' if place < len(rule.when) else ''}{line}")
+
+
+def _print_listing(listing: "Listing") -> None:
+    _say(f"Model {listing.hash[:16]}: {', '.join(listing.classes)}")
+    _say(f"The members' probabilities are averaged. Flash: about {listing.flash_bytes / 1024:.1f} KiB.")
+    if described := [feature for feature in listing.features if feature["description"]]:
+        print_table(
+            ("name", "unit", "meaning"),
+            ((feature["name"], feature["unit"], feature["description"]) for feature in described),
+            "Features that the rules test",
+        )
+    for member in listing.members:
+        _say()
+        _say(f"{member.name}: {len(member.rules)} rules; {_HOW_READ[member.form]}")
+        for rule in member.rules:
+            _print_rule(rule)
+
+
+def _print_explanation(found: "Explanation") -> None:
+    _say(f"Verdict: {found.verdict}" + ("" if found.time_s is None else f", from {found.time_s:.4f} s"))
+    if found.label is not None:
+        _say(f"Labelled: {found.label}")
+    for member in found.members:
+        _say()
+        _say(f"{member.name}{', chiefly (a missing value brings in other rules)' if member.shared else ''}:")
+        _print_rule(member.rule)
+        for place, (name, value) in enumerate(member.values.items()):
+            _say(f"{'' if place else 'here':>11} {name} = {value}")
+    columns = [*(member.probabilities for member in found.members), found.probabilities]
+    print_table(
+        ("class", *(member.name for member in found.members), "average"),
+        (
+            (name, *(f"{column[name]:.1%}" for column in columns))
+            for name in sorted(found.probabilities, key=lambda name: -found.probabilities[name])
+        ),
+        "Votes",
+    )
