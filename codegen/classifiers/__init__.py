@@ -3,9 +3,14 @@
 Each has `members`, `check(feature_count, class_count)`, `emit(model)` and `describe(model, member, fired)`.
 """
 
+from typing import Annotated
+
+from pydantic import Field
+
+from hifrelay.codegen.classifiers.network import Network
 from hifrelay.codegen.classifiers.rules import Rules
 from hifrelay.codegen.classifiers.votes import MISSING, VOTE_ONE
 
-Classifier = Rules
+Classifier = Annotated[Rules | Network, Field(discriminator="kind")]
 
 __all__ = ["MISSING", "VOTE_ONE", "Classifier", "Rules"]
