@@ -1,18 +1,24 @@
 """Runs C compilers, and keeps their output in the user's cache."""
 
+import functools
 import hashlib
 import importlib.metadata
 import importlib.util
+import os
 import platform
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from hifrelay.base.errors import ToolError
 from hifrelay.base.files import cache_dir
 
+KEEP_BUILDS_S = 14 * 86400
 WARNINGS = ("-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror")
 
 
@@ -42,8 +48,12 @@ def run_tool(command: Sequence[str], folder: Path, timeout_s: float = 600) -> st
 
 def content_key(sources: Mapping[str, str], *options: object) -> str:
     """A cache key that changes with any source, option or release of zig."""
-    content = (sorted(sources.items()), options, importlib.metadata.version("ziglang"))
-    return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
+    return hashlib.sha256(repr((sorted(sources.items()), options, _zig_release())).encode()).hexdigest()[:32]
+
+
+@functools.cache
+def _zig_release() -> str:
+    return importlib.metadata.version("ziglang")
 
 
 def write_sources(sources: Mapping[str, str], folder: Path) -> list[str]:
@@ -58,11 +68,34 @@ def host_library(sources: Mapping[str, str], flags: Sequence[str] = ()) -> Path:
     """A shared library for this computer, compiled once. Racing builds each install a whole file."""
     suffix = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
     # The baseline CPU keeps the library valid in a cache that several computers share.
-    options = (*WARNINGS, "-O2", "-g0", "-mcpu=baseline", "-fPIC", "-shared", *flags)
-    library = cache_dir("host") / (content_key(sources, options, platform.machine()) + suffix)
-    if not library.exists():
-        with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
-            folder = Path(scratch)
-            run_tool([zig(), "cc", *options, *write_sources(sources, folder), "-o", library.name], folder)
-            (folder / library.name).replace(library)
+    options = (*WARNINGS, "-O2", "-g0", "-mcpu=baseline", "-fPIC", *flags)
+    cache = cache_dir(f"host-{platform.machine()}")
+    library = cache / (content_key(sources, options) + suffix)
+    if library.exists():
+        return library
+    _forget_old_builds(cache)
+    headers = {name: text for name, text in sources.items() if not name.endswith(".c")}
+    with tempfile.TemporaryDirectory(dir=cache) as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        folder = Path(scratch)
+
+        def compiled(name: str) -> str:
+            """Models that differ only in their classifier, such as folds, share all other objects."""
+            kept = cache / (content_key(headers | {name: sources[name]}, options) + ".o")
+            if not kept.exists():
+                run_tool([zig(), "cc", *options, "-c", name, "-o", kept.name], folder)
+                (folder / kept.name).replace(kept)
+            kept.touch()
+            return str(kept)
+
+        objects = list(pool.map(compiled, write_sources(sources, folder)))
+        run_tool([zig(), "cc", *options, "-shared", *objects, "-o", library.name], folder)
+        (folder / library.name).replace(library)
     return library
+
+
+def _forget_old_builds(cache: Path) -> None:
+    cutoff_s = time.time() - KEEP_BUILDS_S
+    for path in cache.glob("*.*"):
+        with suppress(OSError):  # another run may be clearing up too
+            if path.stat().st_mtime < cutoff_s:
+                path.unlink()

@@ -86,7 +86,6 @@ class Scaler:
         if "in" not in self.front_end.channels or "in" not in head.channels:
             return None
         if "in" not in head.full_scale and not _is_the_residual(head):
-            self.notes.append("its `in` channel is not the sum of the phases, and was left out")
             return None
         stated_a = settings.inputs.residual_full_scale_a or head.full_scale.get("in")
         range_a = stated_a or self.front_end.residual_full_scale_a or self.full_scale_a

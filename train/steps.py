@@ -18,6 +18,8 @@ from hifrelay.train.data import truths_of
 from hifrelay.train.front_end import fit_front_end
 
 DEFAULT_STEPS_PER_RECORD = 16
+NOTICING_STEPS = 4
+ARC_CLASSES = ("hif", "intermittent_arc")
 KNOWN_ORDER = ("normal", "lg", "llg", "lllg", "ll", "hif", "load_switching", "capacitor_switching")
 
 
@@ -27,6 +29,7 @@ class Steps:
     X: NDArray[np.int16]
     y: NDArray[np.intp]
     record: NDArray[np.intp]  # which record each row came from
+    last: NDArray[np.int16]  # each record's features at its last step
 
 
 def extract_steps(
@@ -44,12 +47,13 @@ def extract_steps(
         classes=(*(name for name in KNOWN_ORDER if name in labels), *sorted(labels - set(KNOWN_ORDER))),
     )
     relay, random = Relay(template), np.random.default_rng(seed)
-    rows, classes, owners = [], [], []
+    rows, classes, owners, last = [], [], [], []
     for index, record in enumerate(track(records, "Computing features", len(records))):
         decisions = relay.run(prepare(record.recording, template))
         steps = decisions[decisions["classified"] > 0]
         if not len(steps):
             raise InputError(f"{record.recording.name}: is too short to give any features")
+        last.append(steps["features"][-1].copy())
         event, quiet = _sort_steps(steps, record.truth, front_end.rate_hz)
         chosen = {record.truth.label: _sample(event, per_record, random)}
         if QUIET_CLASS in labels and record.truth.label != QUIET_CLASS:
@@ -58,7 +62,9 @@ def extract_steps(
             rows.append(steps["features"][kept])
             classes.append(np.full(len(kept), template.classes.index(label)))
             owners.append(np.full(len(kept), index))
-    return Steps(template, np.concatenate(rows), np.concatenate(classes), np.concatenate(owners))
+    return Steps(
+        template, np.concatenate(rows), np.concatenate(classes), np.concatenate(owners), np.array(last)
+    )
 
 
 def _sort_steps(steps: NDArray[np.void], truth: Truth, rate_hz: float) -> tuple[NDArray[np.intp], ...]:
@@ -72,8 +78,11 @@ def _sort_steps(steps: NDArray[np.void], truth: Truth, rate_hz: float) -> tuple[
     # A step that holds only the first of the event is no evidence of its class yet.
     began_s = np.append(0, steps["frame"][:-1]) / rate_hz
     after = began_s >= min(truth.onset_s, began_s[-1])
-    event = after & active if (after & active).any() else after
-    return every[event], every[~event & (steps["frame"] / rate_hz <= truth.onset_s) | ~after & active]
+    # A faint event starts no episode, and then only the long averages can show it.
+    noticed = active[after][:NOTICING_STEPS].any()
+    event = after & active if noticed else after
+    absorbed = after & ~event & (truth.label not in ARC_CLASSES)  # an arc burns on, but a load is now normal
+    return every[event], every[~after | absorbed]
 
 
 def _main_disturbance(active: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -14,8 +14,13 @@ static int32_t class_vote(const hif_decision *decision, int class_index)
 /* What this cycle adds to the lead phase's evidence. */
 static int32_t weigh(const hif_change *change, const hif_settings *settings, const hif_decision *decision)
 {
-    const hif_spectrum *mean = &change->signal[change->lead].mean;
-    if (hif_size(mean->harmonic[1]) + hif_spectrum_distortion(mean) < settings->arc_least) {
+    const hif_spectrum *lead = &change->signal[change->lead].mean, *residual = &change->signal[HIF_RESIDUAL].mean;
+    const int32_t size = hif_size(lead->harmonic[1]) + hif_spectrum_distortion(lead);
+    const int32_t residual_distortion = hif_spectrum_distortion(residual);
+    /* Whatever the rules say, an HIF's current returns through the earth. */
+    const bool earthed = hif_size(residual->harmonic[1]) + residual_distortion > size / 3 ||
+                         residual_distortion > 2 * change->usual_residual.distortion;
+    if (size < settings->arc_least || !earthed) {
         return -FORGETTING;
     }
     const int32_t margin = class_vote(decision, HIF_CLASS_HIF) + class_vote(decision, HIF_CLASS_INTERMITTENT) - settings->arc_vote;

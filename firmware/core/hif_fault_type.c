@@ -69,10 +69,14 @@ static void name_fault(hif_fault_type *element, const hif_meter *meter, const hi
 void hif_fault_type_update(hif_fault_type *element, const hif_meter *meter, const hif_sampler *sampler,
                            const hif_settings *settings, hif_decision *decision)
 {
-    const hif_phasor *before = element->past[element->seen > 2 ? 2 : hif_max(element->seen - 1, 0)];
+    const hif_phasor *before = element->past[2], *neighbour = element->past[element->seen > 3 ? 3 : 1];
     if (element->halves == 0) {
         element->load = hif_max(hif_max(hif_size(before[0]), hif_size(before[1])), hif_size(before[2]));
         element->least = hif_max(settings->fault_least, element->load >> 2);
+        /* A current that was already moving, as at start-up, must move far more. */
+        for (int phase = 0; phase < HIF_PHASES; phase++) {
+            element->least = hif_max(element->least, 4 * hif_size(hif_difference(before[phase], neighbour[phase])));
+        }
     }
     bool faulted = false;
     for (int phase = 0; phase < HIF_PHASES && element->seen > 2; phase++) {

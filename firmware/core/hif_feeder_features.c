@@ -42,6 +42,12 @@ static int32_t peakiness(const hif_spectrum *spectrum, hif_polar fundamental)
     return hif_ratio_q15(third.re, fundamental.size) >> 6;
 }
 
+/* A phase that is switched at its zero crossing shows no edge, so take whichever shows most. */
+static int32_t onset_burst(const hif_bands *bands, int detail)
+{
+    return hif_max(hif_max(bands->band[0][detail].onset, bands->band[1][detail].onset), bands->band[2][detail].onset);
+}
+
 static void onset_features(const hif_extractor *feeder, const hif_settings *settings, hif_feature *features)
 {
     const hif_change *change = &feeder->change;
@@ -49,7 +55,6 @@ static void onset_features(const hif_extractor *feeder, const hif_settings *sett
     const int32_t sizes[HIF_PHASES] = {hif_size(signal[0].onset), hif_size(signal[1].onset), hif_size(signal[2].onset)};
     const int phase = hif_largest(sizes);
     const int32_t largest = hif_log2(sizes[phase]);
-    const hif_band *band = feeder->bands.band[phase];
     /* Outside an episode there is no onset, and the last one must not linger. */
 #define PUT_ONSET(name, value) PUT(name, change->age ? (value) : sixteenths(UNKNOWN))
     PUT(AGE, hif_min(change->age, AGE_LIMIT));
@@ -60,11 +65,11 @@ static void onset_features(const hif_extractor *feeder, const hif_settings *sett
     PUT_ONSET(ONSET_GROUND, over(hif_size(signal[HIF_RESIDUAL].onset), largest));
     PUT_ONSET(ONSET_ANGLE, angle(hif_to_polar(signal[phase].onset).angle - hif_to_polar(signal[phase].before).angle));
     PUT_ONSET(ONSET_OFFSET, over(change->onset_offset, largest));
-    PUT_ONSET(ONSET_D1, sixteenths(band[0].onset - largest));
-    PUT_ONSET(ONSET_D2, sixteenths(band[1].onset - largest));
-    PUT_ONSET(ONSET_D3, sixteenths(band[2].onset - largest));
-    PUT_ONSET(ONSET_D4, sixteenths(band[3].onset - largest));
-    PUT_ONSET(ONSET_D5, sixteenths(band[4].onset - largest));
+    PUT_ONSET(ONSET_D1, sixteenths(onset_burst(&feeder->bands, 0) - largest));
+    PUT_ONSET(ONSET_D2, sixteenths(onset_burst(&feeder->bands, 1) - largest));
+    PUT_ONSET(ONSET_D3, sixteenths(onset_burst(&feeder->bands, 2) - largest));
+    PUT_ONSET(ONSET_D4, sixteenths(onset_burst(&feeder->bands, 3) - largest));
+    PUT_ONSET(ONSET_D5, sixteenths(onset_burst(&feeder->bands, 4) - largest));
 #undef PUT_ONSET
 }
 
@@ -76,7 +81,8 @@ static void change_features(const hif_change *change, const hif_settings *settin
     const hif_signal *residual = &change->signal[HIF_RESIDUAL];
     const hif_phasor *harmonic = lead->mean.harmonic;
     const hif_polar own = hif_to_polar(harmonic[1]), ground = hif_to_polar(residual->mean.harmonic[1]);
-    const int32_t size = hif_log2(own.size);
+    /* Ratios to a change that is lost in the noise stay near one. */
+    const int32_t size = hif_log2(own.size + (change->usual.flicker >> 6));
     const int32_t noise = hif_log2(change->usual.flicker), residual_noise = hif_log2(change->usual_residual.flicker);
 
     PUT(CHANGE, rms_amps(size, settings));

@@ -35,6 +35,17 @@ static bool is_arc_pulse(const int32_t stray[HIF_BINS], int at)
     return near_sum > near_area >> 1 && near_area > height + (height >> 2) && area < 8 * height;
 }
 
+/* The mean change across the three cycles. Where that is large, as at start-up, a bump means nothing. */
+static int32_t drift(const hif_sampler *sampler, int phase)
+{
+    const int32_t *after = hif_sampler_half(sampler, phase, 1), *before = hif_sampler_half(sampler, phase, 5);
+    int32_t total = 0;
+    for (int n = 0; n < HIF_BINS; n++) {
+        total += hif_abs(after[n] - before[n]) >> 5;
+    }
+    return total;
+}
+
 void hif_pulses_update(hif_pulses *element, const hif_meter *meter, const hif_sampler *sampler,
                        const hif_settings *settings, unsigned ignored, hif_decision *decision)
 {
@@ -47,9 +58,11 @@ void hif_pulses_update(hif_pulses *element, const hif_meter *meter, const hif_sa
         heights[phase] = find_stray(sampler, phase, stray[phase], &at[phase]);
     }
     const int lead = hif_largest(heights);
-    const bool pulse = heights[lead] > hif_max(settings->pulse_least, 6 * element->usual) && !(ignored >> lead & 1) &&
-                       is_arc_pulse(stray[lead], at[lead]);
     const int32_t ordinary = hif_median(heights[0], heights[1], heights[2]);
+    const bool pulse = heights[lead] > hif_max(settings->pulse_least, 6 * element->usual) &&
+                       ordinary < heights[lead] - (heights[lead] >> 2) && !(ignored >> lead & 1) &&
+                       is_arc_pulse(stray[lead], at[lead]) &&
+                       heights[lead] > 3 * drift(sampler, lead);
     element->usual += (hif_min(ordinary, 2 * element->usual + (settings->pulse_least >> 3)) - element->usual) >> 3;
 
     for (int phase = 0; phase < HIF_PHASES; phase++) {
