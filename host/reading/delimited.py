@@ -12,7 +12,7 @@ import numpy as np
 from hifrelay.base.errors import InputError
 from hifrelay.host.reading.columns import TIME_UNITS_S, Column, column_source, is_unit, split_unit
 from hifrelay.host.reading.comtrade import sibling
-from hifrelay.host.reading.dialect import Dialect, encoding_of, read_head, sniff_dialect, text_lines
+from hifrelay.host.reading.dialect import MISSING, Dialect, encoding_of, read_head, sniff_dialect, text_lines
 from hifrelay.host.reading.options import ReadOptions
 from hifrelay.host.reading.rows import Columns, TextRows, clock_seconds
 from hifrelay.host.reading.source import Source
@@ -59,7 +59,7 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
     offset = offset or (3 if head.startswith(b"\xef\xbb\xbf") else 0)
     rows = TextRows(path, dialect, fields, offset, first + 1, encoding, prose=True)
 
-    cells = [row for row in map(dialect.split, lines[first:][: 10 * SAMPLED_ROWS]) if len(row) >= width]
+    cells = [row for row in map(dialect.split, lines[first:][: 3 * SAMPLED_ROWS]) if len(row) >= width]
     cells = [row for row in cells if not rows.is_prose(row)]
     columns = [
         Column(
@@ -126,21 +126,22 @@ def _numeric_columns(lines: Sequence[str], dialect: Dialect) -> list[int]:
         return []
     usual = max(counts, key=lambda pattern: (counts[pattern] * len(pattern), pattern))
     width = len(rows[patterns.index(usual)])
-    alike = [
-        pattern
-        for pattern, row in zip(patterns, rows, strict=True)
-        if len(row) == width and set(usual) <= set(pattern)
-    ]
-    return sorted({index for pattern in alike for index in pattern if index > usual[0]} | set(usual))
+    alike = [pattern for pattern, row in zip(patterns, rows, strict=True) if len(row) == width and pattern]
+    seen = Counter(index for pattern in alike for index in pattern)
+    # Some scopes list a few settings in columns to the left of the samples.
+    return sorted(index for index in seen if index >= usual[0] or seen[index] > len(alike) / 4)
 
 
 def _is_data(cells: Sequence[str], numeric: Sequence[int], dialect: Dialect) -> bool:
-    if not numeric or len(cells) <= numeric[-1] or math.isnan(_value(cells[numeric[0]], dialect)):
+    """A first row of samples with a bad cell must be reported, and not passed over as a header."""
+    if not numeric or len(cells) <= numeric[-1]:
         return False
-    # One stray word makes a bad row of samples, which must be reported, and not a header.
-    return 2 * sum(not math.isnan(_value(cells[index], dialect)) for index in numeric) > len(
-        numeric
-    ) or not any(cells[numeric[0] + 1 :])
+    lead, *rest = (cells[index] for index in numeric)
+    numbers = [cell for cell in rest if dialect.is_number(cell)]
+    if math.isnan(_value(lead, dialect)):
+        labelled = lead not in MISSING and not re.search(r"\d|^#\S+[!?]$", lead)
+        return not labelled and numbers == rest and any(dialect.decimal in cell for cell in rest)
+    return 2 * len(numbers) >= len(rest) or not any(rest)
 
 
 def _headings(lines: Sequence[str], dialect: Dialect, numeric: Sequence[int]) -> list[tuple[str, str]]:

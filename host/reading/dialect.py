@@ -3,17 +3,18 @@
 import csv
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from hifrelay.base.errors import InputError
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # " " stands for any run of blanks
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp1251", "cp866"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp1251", "cp866"]
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "?", "-", "--", "---")
 PADDING = " \t\r\n\x1a\x00\xa0"
 HEAD_BYTES = 1 << 18
@@ -21,8 +22,8 @@ MAX_TABLE_BYTES = 1 << 28
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(inf|infinity|nan)", re.ASCII)
 _GROUPED = {
-    ".": re.compile(r"[-+]?[1-9]\d{0,2}([, '\u2019\xa0\u202f]\d{3})+(\.\d*)?"),
-    ",": re.compile(r"[-+]?[1-9]\d{0,2}([. '\u2019\xa0\u202f]\d{3})+(,\d*)?"),
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}([, '\u2019]\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}([. '\u2019]\d{3})+(,\d*)?"),
 }
 
 
@@ -45,7 +46,10 @@ class Dialect:
         """The cell's value: NaN if it is blank or marked missing, ValueError if it is text."""
         if cell in MISSING:
             return math.nan
-        text = cell.replace("\u2212", "-").lower().replace("d", "e")  # Fortran writes 1.0D+03
+        if self.decimal == "." and _NUMBER.fullmatch(cell):
+            return float(cell)
+        text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
+        text = text.lower().replace("d", "e")  # Fortran writes 1.0D+03
         if _GROUPED[self.decimal].fullmatch(text):
             text = re.sub(rf"[^-\d{self.decimal}]", "", text)
         text = text.replace(self.decimal, ".")
@@ -68,13 +72,12 @@ class Table:
 
 
 def encoding_of(data: bytes) -> str:
-    match = from_bytes(data[:HEAD_BYTES], cp_isolation=ENCODINGS, threshold=100).best()
-    return match.encoding if match else "utf_8"
+    return (chardet.detect(data, include_encodings=ENCODINGS)["encoding"] or "utf-8").lower()
 
 
 def text_lines(data: bytes, encoding: str | None = None) -> list[str]:
     text = data.decode(encoding or encoding_of(data), "replace")
-    return re.split("\r\n|\r|\n", text.removeprefix("\ufeff"))
+    return re.split("\r\n|\r|\n", text)
 
 
 def read_head(path: Path) -> bytes:
@@ -90,7 +93,7 @@ def read_head(path: Path) -> bytes:
 def sniff_dialect(lines: Sequence[str]) -> Dialect:
     """Choose the separator that gives the most rows of one width, and then the most numbers."""
     filled = [line for line in lines if line.strip(PADDING + ",;") and not line.startswith("#")]
-    sample = filled[:: len(filled) // 100 + 1]
+    sample = filled[:: len(filled) // 50 + 1]
 
     def reading(separator: str) -> tuple[tuple[bool, float, float], Dialect]:
         rows = [Dialect(separator).split(line) for line in sample]
@@ -125,12 +128,15 @@ def read_table(path: Path) -> Table:
     return table
 
 
+def _is_comment(cells: Sequence[str]) -> bool:
+    """A file may be called `#1 feeder.cfg`, so a row needs more than a leading `#`."""
+    return cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:]))
+
+
 def parse_table(lines: Sequence[str]) -> Table:
     dialect = sniff_dialect(lines[:2000])
-    split = (
-        (number, dialect.split(line)) for number, line in enumerate(lines, 1) if not line.startswith("#")
-    )
-    rows = [(number, cells) for number, cells in split if any(cells)]
+    split = ((number, dialect.split(line)) for number, line in enumerate(lines, 1))
+    rows = [(number, cells) for number, cells in split if any(cells) and not _is_comment(cells)]
     if not rows:
         return Table([], [], dialect)
     # A title fills fewer cells than the rows under it do.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import overload
+from unicodedata import normalize
 
 from hifrelay.base.errors import InputError
 from hifrelay.host.reading.dialect import Dialect, Table, parse_table, read_head, read_table, text_lines
@@ -60,7 +61,7 @@ class LabelList(Sequence[Record]):
                 row = {name: cells[index] for name, index in columns.items()}
                 file, truth = self._file(row["path"]), _truth(row, table.dialect)
                 # `HIF` and `hif` are one class, spelled as it first is.
-                label = spellings.setdefault(truth.label.casefold(), truth.label)
+                label = spellings.setdefault(normalize("NFKC", truth.label).casefold(), truth.label)
                 if (earlier := lines.setdefault((file.resolve(), truth.onset_s), line)) != line:
                     raise ValueError(f"path: {row['path']} is already on line {earlier}")
             except ValueError as error:
@@ -105,4 +106,8 @@ def _truth(row: dict[str, str], dialect: Dialect) -> Truth:
         onset_s = dialect.number(row.get("onset_s", ""))
     except ValueError as error:
         raise ValueError(f"onset_s: {error}") from None
-    return Truth(row["label"], row.get("group") or None, onset_s=None if math.isnan(onset_s) else onset_s)
+    return Truth(
+        " ".join(row["label"].split()),
+        row.get("group") or None,
+        onset_s=None if math.isnan(onset_s) else onset_s,
+    )

@@ -109,7 +109,7 @@ def _cut(times: Times, values: NDArray) -> Iterator[tuple[Times, NDArray]]:
 
 def _thinned(times: Times, values: NDArray) -> tuple[Times, NDArray]:
     """The channels that vary, less their means, averaged by the millisecond. No channel if too short."""
-    if len(times) < 8 or times[-1] - times[0] < 0.02 or np.median(np.diff(times)) > 1 / 190:
+    if len(times) < 8 or times[-1] - times[0] < 0.02:
         return times, values[:0]
     starts = np.flatnonzero(np.diff(np.floor(times * PROBE_HZ), prepend=-1))
     times = np.add.reduceat(times, starts) / np.diff(starts, append=len(times))

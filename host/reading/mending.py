@@ -12,6 +12,7 @@ from hifrelay.host.resample import CHUNK_SAMPLES, Samples
 LONGEST_FILL_CYCLES = 0.26
 FILL_HARMONICS = 13
 FILL_POINTS = 400
+RIDGE = 1e-8  # keeps the fit tame where the known samples cannot tell two terms apart
 SPLINE_MARGIN = 64  # rows; a spline has long forgotten an end that is this far away
 SMOOTHING = np.hanning(67)[1:-1] / np.hanning(67).sum()
 LOST_ROWS = 3.5  # an isolated step of this many usual ones is too long for a spline
@@ -31,33 +32,54 @@ def _overlapping(chunks: Iterable[NDArray], margin: int) -> Iterator[tuple[NDArr
 
 
 def onto_grid(blocks: Iterable[Block], run: Run) -> Iterator[Samples]:
-    """Interpolate uneven rows to the run's even grid. Where rows or values are lost, the result is NaN."""
+    """Bring uneven rows to the run's even grid. Where rows or values are lost, the result is NaN."""
+    done = 0
+    stacked = (np.vstack([np.asarray(block.times), block.values]) for block in blocks)
+    for window, _, stop in _overlapping(stacked, SPLINE_MARGIN):
+        places = (window[0] - run.start_s) * run.grid_hz
+        end = run.samples if stop == len(places) else min(max(round(places[stop]), done), run.samples)
+        if _lie_on_grid(places, run.tick_s * run.grid_hz):
+            chunk = np.full((len(window) - 1, end - done), np.nan, np.float32)
+            indexes = np.round(places).astype(np.int64) - done
+            own = slice(*np.searchsorted(indexes, (0, end - done)))
+            chunk[:, indexes[own]] = window[1:, own]
+            yield chunk
+        else:
+            places = (_unrounded(window[0], run.tick_s) - run.start_s) * run.grid_hz
+            yield from _interpolated(places, window[1:], done, end)
+        done = end
+
+
+def _lie_on_grid(places: Times, tick: float) -> bool:
+    """Whether these are the grid's own rows, bar rounding and a few lost ones. Both count grid steps."""
+    nearest = np.round(places)
+    steps = np.diff(nearest)
+    exact = np.abs(places - nearest).max() <= (max(tick, 1e-4) if tick < 0.45 else 1e-4)
+    return bool(exact and steps.min() == 1 and np.count_nonzero(steps > 1) < len(steps) / 100)
+
+
+def _interpolated(places: Times, rows: NDArray[np.float64], start: int, stop: int) -> Iterator[Samples]:
     from scipy.interpolate import make_interp_spline
 
-    done = 0
-    for window, _, stop in _overlapping(
-        (np.vstack([np.asarray(block.times), block.values]) for block in blocks), SPLINE_MARGIN
-    ):
-        times = (_unrounded(window[0], run.tick_s) - run.start_s) * run.grid_hz  # in grid steps
-        end = run.samples if stop == len(times) else min(int(np.ceil(times[stop])), run.samples)
-        # Solvers crowd points around a switching instant, and a spline through them all would ring.
-        spaced = np.diff(np.floor(2 * times + 0.5), prepend=-np.inf) > 0
-        spaced[spaced] = np.diff(times[spaced], prepend=-np.inf) > 0.25
-        splines = []
-        for row in window[1:]:
-            known = spaced & np.isfinite(row)
-            steps = np.diff(times[known])
-            degree = min(5 if len(steps) and steps.max() < 3.1 * steps.min() else 3, len(steps))
-            spline = make_interp_spline(times[known], row[known], degree) if degree else None
-            splines.append((spline, _lost_spans(times[spaced], np.isfinite(row[spaced]))))
-        for first in range(done, end, CHUNK_SAMPLES):
-            grid = np.arange(first, min(first + CHUNK_SAMPLES, end), dtype=np.float64)
-            chunk = np.full((len(splines), len(grid)), np.nan, np.float32)
-            for row, (spline, lost) in zip(chunk, splines, strict=True):
-                if spline:
-                    row[:] = np.where(np.searchsorted(lost, grid) % 2, np.nan, spline(grid))
-            yield chunk
-        done = max(done, end)
+    # Solvers crowd points around a switching instant, and a spline through them all would ring.
+    spaced = np.diff(np.floor(2 * places + 0.5), prepend=-np.inf) > 0
+    spaced[spaced] = np.diff(places[spaced], prepend=-np.inf) > 0.25
+    places = places[spaced]
+    splines = []
+    for row in rows[:, spaced]:
+        known = np.isfinite(row)
+        steps = np.diff(places[known])
+        # A quintic is far closer at low rates, but magnifies noise where the step changes sharply.
+        degree = min(5 if len(steps) and steps.max() < 3.1 * steps.min() else 3, len(steps))
+        spline = make_interp_spline(places[known], row[known], degree) if degree else None
+        splines.append((spline, _lost_spans(places, known)))
+    for first in range(start, stop, CHUNK_SAMPLES):
+        grid = np.arange(first, min(first + CHUNK_SAMPLES, stop), dtype=np.float64)
+        chunk = np.full((len(splines), len(grid)), np.nan, np.float32)
+        for row, (spline, lost) in zip(chunk, splines, strict=True):
+            if spline:
+                row[:] = np.where(np.searchsorted(lost, grid) % 2, np.nan, spline(grid))
+        yield chunk
 
 
 def _unrounded(times: Times, tick_s: float) -> Times:
@@ -80,7 +102,7 @@ def _lost_spans(times: Times, valid: NDArray[np.bool_]) -> Times:
     rows = np.concatenate([[-1], np.flatnonzero(valid), [len(times)]])
     known = np.concatenate([[-np.inf], times[valid], [np.inf]])
     steps = np.diff(known)
-    beside = np.maximum(np.roll(steps, 1), np.roll(steps, -1))
+    beside = np.max([np.roll(steps, shift) for shift in (-3, -2, -1, 1, 2, 3)], axis=0)
     lost = np.flatnonzero((np.diff(rows) > 1) | (np.isfinite(steps) & (steps > LOST_ROWS * beside)))
     return np.column_stack([known[lost] + 0.01, known[lost + 1] - 0.01]).ravel()
 
@@ -115,7 +137,9 @@ def _estimate(row: NDArray[np.float32], wanted: NDArray[np.int64], cycle: float)
         return np.hstack([waves, drift * waves, *(drift**power * fundamental for power in (2, 3, 4))])
 
     fitted = known[:: len(known) // FILL_POINTS + 1]
-    weights = np.linalg.lstsq(basis(fitted), row[fitted].astype(np.float64), rcond=1e-4)[0]
+    design = basis(fitted)
+    normal = np.einsum("ij,ik->jk", design, design) + RIDGE * len(fitted) * np.eye(design.shape[1])
+    weights = np.linalg.solve(normal, row[fitted] @ design)
     after = np.searchsorted(known, wanted)
     beside = known[np.unique(np.clip(np.concatenate([after - 1, after]), 0, len(known) - 1))]
     return basis(wanted) @ weights + np.interp(wanted, beside, row[beside] - basis(beside) @ weights)

@@ -23,6 +23,10 @@ Columns = list[NDArray[np.floating]]
 _CLOCK = re.compile(
     r"(?:(\d{4})[-/](\d\d)[-/](\d\d)[T ]|[\d./-]+ )?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)(?:Z|[-+][\d:]+)?"
 )
+_BARE_ROW = re.compile(rb"(?:^|(?<=\r))[,;|\t\"]+(?:\r\n?|\n|$)", re.MULTILINE)
+_REMARK = re.compile(
+    r"#(?![A-Z/0]+[!?]).*|(grand )?(total|sum|mean|average|avg|min|max|rms)\w*:?", re.IGNORECASE
+)
 
 
 def clock_seconds(cell: str) -> float | None:
@@ -43,7 +47,7 @@ class TextRows:
     fields: Sequence[str]  # one name for each cell that a row must have
     offset: int = 0
     first_line: int = 1
-    encoding: str = "utf_8"
+    encoding: str = "utf-8"
     prose: bool = False  # whether lines without numbers, such as a footer, may be passed over
 
     def read(self, wanted: Sequence[int], exact: Sequence[int] = ()) -> Iterator[Columns]:
@@ -64,15 +68,15 @@ class TextRows:
 
     def _texts(self) -> Iterator[bytes]:
         """Whole lines, some megabytes at a time."""
-        wide = self.encoding == "utf_16"
-        with self.path.open("r" if wide else "rb", encoding=self.encoding if wide else None) as file:
+        wide = self.encoding == "utf-16"
+        with self.path.open(encoding="utf-16", errors="replace") if wide else self.path.open("rb") as file:
             for _ in range(self.first_line - 1 if wide else 0):
                 file.readline()
             if not wide:
                 file.seek(self.offset)
             rest = b""
             while data := file.read(BLOCK_BYTES):
-                data = data.encode() if wide else data
+                data = data.encode() if isinstance(data, str) else data
                 end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
                 if not end and len(rest) >= BLOCK_BYTES:
                     raise InputError(f"{self.path}: has a line of more than 4 MiB; it is not a table of text")
@@ -86,10 +90,12 @@ class TextRows:
         import pyarrow
         from pyarrow import csv
 
+        text = text.rstrip(b"\x1a\0")
         if self.dialect.separator == " ":
             text = _single_blanks(text)
-        width = len(self.dialect.split(text[: text.find(b"\n")].decode("latin_1")))
-        if width < len(self.fields) or self._surplus(text[: text.find(b"\n")].decode("latin_1")):
+        first = self.dialect.split(next(re.finditer(rb"[^\r\n]+|$", text))[0].decode("latin-1"))
+        width = len(first)
+        if width < len(self.fields) or any(map(self.dialect.is_number, first[len(self.fields) :])):
             return None
         types = {str(index): pyarrow.float64() if index in exact else pyarrow.float32() for index in wanted}
         try:
@@ -108,6 +114,8 @@ class TextRows:
             )
         except pyarrow.ArrowInvalid:
             return None
+        if table.num_rows == 0 or table.column(0).num_chunks > 1:
+            return None
         columns: list[NDArray] = []
         for index in wanted:
             # Arrow's own conversion imports pandas, which takes longer than reading most files.
@@ -119,29 +127,24 @@ class TextRows:
                 values = np.where(bits, values, np.nan)
             columns.append(values)
         if all(column.null_count for column in table.columns) and np.isnan(columns).all(axis=0).any():
-            return None  # perhaps a row of bare separators, which is no sample
+            text, bare = _BARE_ROW.subn(b"", text)  # a row of bare separators is no sample
+            return self._parse_fast(text, wanted, exact) if bare else columns
         return columns
-
-    def _surplus(self, line: str) -> bool:
-        return any(map(self.dialect.is_number, self.dialect.split(line)[len(self.fields) :]))
 
     def _data_lines(self, text: bytes, first_line: int) -> Iterator[tuple[int, list[str]]]:
         for number, raw in enumerate(text.splitlines(), first_line):
-            line = raw.decode("utf_8" if self.encoding == "utf_16" else self.encoding, "replace")
+            line = raw.decode("utf-8" if self.encoding == "utf-16" else self.encoding, "replace")
             cells = self.dialect.split(line.strip(PADDING[2:]))
             if any(cells) and not (self.prose and self.is_prose(cells)):
                 yield number, cells
 
     def is_prose(self, cells: Sequence[str]) -> bool:
-        """A comment, a repeated header or a total: it starts with a word, as a row of samples does not."""
-        first = next((cell for cell in cells if cell), "#")
-        if first in MISSING or self.dialect.is_number(first) or first[0].isdigit():
-            return False
-        return (
-            first[0] == "#"
-            or bool(self.fields[cells.index(first) % len(self.fields)])
-            or not any(map(self.dialect.is_number, cells))
-        )
+        """A comment, a total, a repeated header or a footer. Any other row must hold samples."""
+        first = next((cell for cell in cells if cell), "")
+        if first in MISSING or first[0].isdigit() or self.dialect.is_number(first):
+            return not first
+        numbers = sum(map(self.dialect.is_number, cells))
+        return bool(_REMARK.fullmatch(first)) or 2 * numbers < sum(map(bool, self.fields))
 
     def _parse_by_line(self, index: int, text: bytes, wanted: Sequence[int]) -> Columns:
         rows = []

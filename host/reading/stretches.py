@@ -84,6 +84,8 @@ def usable_runs(
             source.note(f"{role}: {inside} missing values were filled in from the wave around them")
     if not runs:
         raise InputError(f"{source.path}: one sample is not a recording")
+    if uneven := next((run for run in runs if not run.even), None):
+        source.note(f"the time steps are uneven; the samples were interpolated to {uneven.grid_hz:g} Hz")
     _note_breaks(survey, runs)
     return runs, kept
 

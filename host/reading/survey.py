@@ -64,7 +64,10 @@ class Survey:
                 yield Block(block.values)
 
     def measure_line_hz(self) -> float | None:
-        return measure_line_hz(self.blocks(), self.source.rate_hz)
+        # An even rate is truer than the rounded times that it came from.
+        whole = len(self.runs) == 1 and self.runs[0].even and self.runs[0].samples == self.samples
+        rate_hz = self.rate_hz if whole else self.source.rate_hz
+        return measure_line_hz(self.blocks(with_times=rate_hz is None), rate_hz)
 
     def close(self) -> None:
         if self._spool:

@@ -50,6 +50,8 @@ class _Piece:
 
 def find_time_unit(head: Sequence[Block]) -> float:
     """Of seconds, ms, µs and ns, the unit that puts the signal at a line frequency; seconds if none does."""
+    if not all(np.isfinite(np.asarray(block.times)).all() for block in head):
+        return 1.0  # the timeline names the row
     units = (1.0, 1e-3, 1e-6, 1e-9)
     return next((unit for unit in units if nearest_nominal_hz(measure_line_hz(head, None, unit))), 1.0)
 
@@ -80,7 +82,10 @@ class Timeline:
                 f"{self._source.locate(self._seen + row)}: time: {reason}; "
                 "mend it, or give --rate to ignore the times"
             )
-        pauses = np.flatnonzero(steps > 1 / LOWEST_RATE_HZ)
+        # Times printed with too few digits stand still and then jump by one tick, which is no pause.
+        coarse = 0 < np.count_nonzero(steps) < 0.6 * (len(steps) - 1)
+        least_tick_s = float(np.median(steps[steps > 0][-9:])) if coarse else self._source.tick_s
+        pauses = np.flatnonzero(steps > max(1 / LOWEST_RATE_HZ, 1.5 * least_tick_s))
         edges = np.concatenate([[0], pauses, [len(times)]])
         lengths = np.diff(edges)
         # A lone row is no run, unless the next block or the last one continues it.
@@ -92,7 +97,7 @@ class Timeline:
                 self._runs.append(Run(self._seen + start, 0, float(times[start]), 0))
             run = self._runs[-1]
             run.stop, run.end_s = self._seen + stop, float(times[stop - 1])
-            tick_s = max(_tick(raw[start:stop]) * self._unit_s, self._source.tick_s)
+            tick_s = max(_tick(raw[start:stop]) * self._unit_s, least_tick_s)
             run.tick_s = max(run.tick_s, tick_s)
             float_s = abs(raw[stop - 1]) * self._unit_s * 2**-23
             run._pieces.append(_piece(self._seen + start, times[start:stop], tick_s, float_s))
@@ -138,7 +143,8 @@ def _piece(start: int, times: Times, tick_s: float, float_s: float) -> _Piece:
     usual_s = short_s = step_s
     if spread_s > tolerance_s:
         steps = np.diff(times)
-        short_s, usual_s = np.quantile(steps[steps > 0], (0.1, 0.5))
+        short_s, usual_s = np.quantile(steps[steps > 0], (0.1, 0.5), method="lower")
+        usual_s = steps[np.abs(steps - usual_s) <= min(1.5 * tick_s, usual_s / 2)].mean()  # less rounded
     return _Piece(start + (count - 1) / 2, count, time_s, step_s, spread_s, tolerance_s, usual_s, short_s)
 
 
@@ -165,9 +171,8 @@ def _set_rate(run: Run) -> None:
         np.median(np.repeat([piece.usual_step_s for piece in pieces], (weights // 64 + 1).astype(int)))
     )
     short_s = min(piece.short_step_s for piece in pieces if piece.count == weights.max() or piece.count > 64)
-    if abs(usual_s - mean_s) <= run.tick_s and short_s >= mean_s - max(run.tick_s, 0.01 * mean_s):
-        usual_s = mean_s  # the median of rounded steps is itself rounded
-    run.rate_hz = _roundest(1 / max(usual_s, mean_s / FINEST_GRID), 1e-6)
+    error = min(max(run.tick_s / (usual_s * weights.max()), 1e-6), 1e-4)
+    run.rate_hz = _roundest(1 / max(usual_s, mean_s / FINEST_GRID), error)
     finer = short_s < 0.8 * usual_s - run.tick_s
     run.grid_hz = _roundest(1 / max(short_s, mean_s / FINEST_GRID), 1e-6) if finer else run.rate_hz
 

@@ -54,6 +54,7 @@ SAVED = {
     "milliseconds unnamed": csv_text(TIMES * 1e3, WAVE),
     "epoch": csv_text(TIMES + 1.7e9, WAVE, "timestamp,ia,ib,ic", ".6f"),
     "clock": re.sub(r"(?m)^0\.", "2024-03-01 12:00:00.", PLAIN),
+    "typeset minus": PLAIN.replace("-", "\u2212"),
     "Fortran": "time,ia,ib,ic\n" + re.sub(r"(?m)$(?<=\d)", "D+00", BODY),
     "kiloamps": "time,Ia (kA),Ib_kA,Ic/kA\n" + re.sub(r"(,[-\d.]+)", r"\1e-3", BODY),
     "rate in the preamble": "Model,X1\nSample Interval,2.5e-4\n\nia,ib,ic\n" + UNTIMED,
@@ -110,12 +111,20 @@ def test_a_scope_with_its_settings_beside_the_samples(tmp_path):
         ("0.075,1,2", "line 302: ic: the row ends after 3 of 4"),
         ("0.075,1,2,3,4", "line 302: 5 fields, where 4"),
         ("0.01,1,2,3", "line 302: time: goes backwards"),
+        ("about 0.075,1,2,3", "line 302: time: 'about 0.075' is not a number"),
+        ("#DIV/0!,1,2,3", "line 302: time: '#DIV/0!' is not a number"),
         (",1,2,3", "line 302: time: is missing"),
     ],
 )
 def test_a_bad_row_is_located(tmp_path, row, message, any_blocks):
     with pytest.raises(InputError, match=f"wave.csv: {message}"):
         read_recording(saved(tmp_path, re.sub(r"0\.075000000,.*", row, PLAIN)))
+
+
+@pytest.mark.parametrize("time", ["", "n/a", "#REF!", "about 0"])
+def test_a_bad_first_row_is_not_taken_for_a_header(tmp_path, time):
+    with pytest.raises(InputError, match="line 2: time"):
+        read_recording(saved(tmp_path, PLAIN.replace("0.000000000", time)))
 
 
 @pytest.mark.parametrize("cell", ["", "NaN", "#N/A", "inf", "9.9e37"])
@@ -145,6 +154,12 @@ def test_rounded_times_are_still_even(tmp_path, rate_hz, digits, any_blocks):
     np.testing.assert_allclose(phases(recording), load(times), atol=1e-3)
 
 
+def test_times_with_two_decimals(tmp_path):
+    times = np.arange(8000) / 4000
+    recording = read_recording(saved(tmp_path, csv_text(times, load(times), time_format=".2f")))
+    assert (recording.rate_hz, recording.samples, recording.line_hz) == (4000, 8000, 50)
+
+
 RANDOM = np.random.default_rng(3)
 UNEVEN = {
     "jitter": (np.arange(2000) + RANDOM.uniform(-0.3, 0.3, 2000)) / 1e4,
@@ -165,8 +180,9 @@ def test_uneven_steps(tmp_path, style, any_blocks):
     assert error < 0.01
 
 
-def test_a_lost_row_among_rounded_times_adds_no_noise(tmp_path):
-    times = np.delete(np.arange(4800), 2000) / 24000
+@pytest.mark.parametrize("lost", [[2000], range(7, 4700, 60)], ids=len)
+def test_lost_rows_among_rounded_times_add_no_noise(tmp_path, lost):
+    times = np.delete(np.arange(4800), lost) / 24000
     ((_, _, error),), _ = stretch_errors(saved(tmp_path, csv_text(times, load(times), time_format=".6f")))
     assert error < 0.01
 

@@ -55,6 +55,17 @@ def test_a_bad_list(folder, text, message):
         list(LabelList(saved(folder, text, "labels.csv")))
 
 
+def test_a_name_may_start_like_a_comment(folder):
+    (folder / "bay 1/a2.csv").rename(folder / "#1.csv")
+    records = LabelList(
+        saved(folder, "path,label\n# checked, twice\n#1.csv,HIF\nrecord.cfg,hif\n", "labels.csv")
+    )
+    assert ([path.name for path in records.paths], records.truths) == (
+        ["#1.csv", "record.cfg"],
+        [Truth("HIF")] * 2,
+    )
+
+
 def test_an_onset_picks_the_part_of_a_broken_record(tmp_path):
     times = np.r_[TIMES, 1 + TIMES[:200]]
     saved(tmp_path, csv_text(times, load(times)))
