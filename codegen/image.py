@@ -82,10 +82,7 @@ def _build(sources: Mapping[str, str], board: Board, tools: Toolchain, folder: P
 
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         work = Path(scratch)
-        names = write_sources(sources, work)
-        small = [name for name in names if name == "board/boot2.c"]
-        objects = tools.compile(work, small, ["-Os"])
-        objects += tools.compile(work, [name for name in names if name not in small], ["-O2", "-I."])
+        objects = tools.compile(work, write_sources(sources, work))
         tools.link(work, objects, "board/image.ld", "image.elf")
         linked = Linked((work / "image.elf").read_bytes())
 

@@ -13,6 +13,10 @@ GCC = "arm-none-eabi-gcc"
 
 _COMPILE = (
     "-std=c99",
+    "-I.",
+    # A quarter less flash than -O2 for 3% more cycles, since the wavelet kernel is assembly.
+    "-Os",
+    "-Werror=vla",  # the stack bound cannot follow one
     "-ffreestanding",
     "-fomit-frame-pointer",
     "-ffunction-sections",
@@ -32,12 +36,12 @@ class Toolchain:
     def version(self) -> str:
         return run_tool([self.command[0], "version" if "cc" in self.command else "-dumpversion"], Path())
 
-    def compile(self, folder: Path, names: Sequence[str], flags: Sequence[str]) -> list[str]:
+    def compile(self, folder: Path, names: Sequence[str]) -> list[str]:
         """Compile each file to an object of the same name, which the linker scripts place by."""
 
         def compile_one(name: str) -> str:
             output = name.removesuffix(".c") + ".o"
-            run_tool([*self.command, *_COMPILE, *flags, "-c", name, "-o", output], folder)
+            run_tool([*self.command, *_COMPILE, "-c", name, "-o", output], folder)
             return output
 
         with ThreadPoolExecutor(cpu_count()) as pool:

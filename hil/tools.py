@@ -2,12 +2,11 @@
 
 import re
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 from hifrelay.base.errors import ToolError
-from hifrelay.codegen.compiler import run_tool
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,11 @@ class Tool:
         raise ToolError(f"{self.program} is needed for {self.purpose}; get it with: {self.install_command}")
 
     def version(self) -> str | None:
-        found = re.search(r"\d+\.\d+\.\d+", run_tool([self.require(), "--version"], Path(), timeout_s=30))
+        try:
+            done = subprocess.run([self.require(), "--version"], capture_output=True, timeout=30, input=b"")
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+        found = re.search(r"\d+\.\d+\.\d+", (done.stdout + done.stderr).decode(errors="replace"))
         return found[0] if found else None
 
 

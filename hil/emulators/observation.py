@@ -24,9 +24,13 @@ class Pins(NamedTuple):
 
 @dataclass(frozen=True)
 class Observation:
-    """Times are the board's own. Only rp2040js gives the last two fields."""
+    """Times are the board's own. Only rp2040js gives the last two fields.
+
+    `busy_cycles` and `flash_misses` are totals at each frame. On Renode a cycle is an instruction.
+    """
 
     pins: list[Pins]
     resets_s: list[float]
-    busy_cycles: list[int] = field(default_factory=list)  # cycles awake so far, at each frame
+    busy_cycles: list[int]
+    flash_misses: list[int] = field(default_factory=list)
     stack_bytes: int | None = None

@@ -18,6 +18,9 @@ from hifrelay.hil.tools import RENODE
 START_TIMEOUT_S = 120
 CRYSTAL_HZ = 8_000_000
 
+_FAILURE = re.compile(
+    r"(There was an error|Could not (compile|tokenize)|No such command|Errors during).*", re.S
+)
 _MODELS = Path(__file__).with_name("stm32f4")
 
 # Every file is named relative to the script, so no user's path is ever read as a command.
@@ -68,11 +71,7 @@ def _wait_for(child: Child, path: Path, timeout_s: float) -> None:
     deadline = time.monotonic() + timeout_s
     while not path.exists():
         child.raise_if_failed()
-        failure = re.search(
-            r"There was an error.*|Could not (?:compile|tokenize).*|No such command.*|Errors during compilation.*",
-            child.output(),
-            re.S,
-        )
+        failure = _FAILURE.search(child.output())
         if failure or time.monotonic() > deadline:
             raise ToolError(f"renode: {failure[0][:1200] if failure else f'no result in {timeout_s:g} s'}")
         time.sleep(0.05)
@@ -107,16 +106,15 @@ def observe(
     )
     with _running(image, codes.parent, crystal_hz, *commands) as child:
         _wait_for(child, codes.with_name("seen.txt"), timeout_s)
-        import os
-
-        if os.environ.get("RL"):
-            print(child.output()[:5000])
-    seen = Observation([Pins(0.0, 0, False, False, False)], [])
+    changes = {0.0: Pins(0.0, 0, False, False, False)}
+    resets_s, busy_cycles = [], []
     for time_us, kind, *fields in map(str.split, codes.with_name("seen.txt").read_text().splitlines()):
+        time_s = int(time_us) / 1e6
         if kind == "reset":
-            seen.resets_s.append(int(time_us) / 1e6)
+            resets_s.append(time_s)
+        elif kind == "busy":
+            busy_cycles = [int(total) for total in fields]
         else:
-            seen.pins.append(
-                Pins(int(time_us) / 1e6, int(fields[0]), *(level == "1" for level in fields[1:]))
-            )
-    return seen
+            # Pins that one write changes together are reported one by one; the last line has them all.
+            changes[time_s] = Pins(time_s, int(fields[0]), *(level == "1" for level in fields[1:]))
+    return Observation(list(changes.values()), resets_s, busy_cycles)

@@ -73,4 +73,4 @@ def observe(
     with guarded(command, codes.parent) as child:
         seen = json.loads(child.finish(timeout_s))
     pins = [Pins(*change) for change in seen["pins"]]
-    return Observation(pins, seen["resets"], seen["busyCycles"], seen["stackBytes"])
+    return Observation(pins, seen["resets"], seen["busyCycles"], seen["flashMisses"], seen["stackBytes"])

@@ -49,7 +49,7 @@ __attribute__((section(".boot2"), used, noreturn)) static void boot2(void)
     pads[4] = data_pad;
 
     SSI(SSI_SSIENR) = 0;
-    SSI(SSI_BAUDR) = 4; /* 31 MHz once the PLL runs: within the limit of both commands */
+    SSI(SSI_BAUDR) = 2; /* 62.5 MHz once the PLL runs */
     SSI_RX_SAMPLE_DLY = 1;
     SSI(SSI_CTRLR0) = TO_FIELD(SSI_CTRLR0_DFS_32, 7);
     SSI(SSI_SSIENR) = 1;
@@ -70,6 +70,7 @@ __attribute__((section(".boot2"), used, noreturn)) static void boot2(void)
         SSI_SPI_CTRLR0 = QUAD_FRAME | TO_FIELD(SSI_SPI_CTRLR0_XIP_CMD, MODE_CONTINUOUS) |
                          TO_FIELD(SSI_SPI_CTRLR0_TRANS_TYPE, SSI_SPI_CTRLR0_TRANS_TYPE_2C2A);
     } else {
+        SSI(SSI_BAUDR) = 4; /* 03h is limited to 50 MHz */
         SSI(SSI_CTRLR0) = READ_WORDS;
         SSI_SPI_CTRLR0 = ADDRESS_BITS(24) | BYTE_COMMAND | TO_FIELD(SSI_SPI_CTRLR0_XIP_CMD, READ_SERIAL);
     }

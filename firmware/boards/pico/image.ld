@@ -1,5 +1,5 @@
-/* RP2040 with 2 MiB of flash. A miss in the flash cache costs about 200 cycles, so whatever runs for
- * each sample or serial byte is copied to RAM. Start-up code, the classifier and the self-test stay. */
+/* RP2040 with 2 MiB of flash. A miss in the flash cache costs about 100 cycles, so code runs from RAM unless
+ * it is listed below: start-up, the serial protocol, and most of what runs once for each decision. */
 /* The regions are oversize so that a large model links; the builder then refuses it with its true size. */
 MEMORY
 {
@@ -22,8 +22,12 @@ SECTIONS
     .data : {
         data_start = .;
         KEEP(*(.vectors))
-        *(EXCLUDE_FILE(*startup.o *clocks.o *classifier.o *golden.o *self_test.o) .text*)
-        *(EXCLUDE_FILE(*startup.o *clocks.o *classifier.o *golden.o *self_test.o) .rodata*)
+        *(EXCLUDE_FILE(*startup.o *clocks.o *pins.o *watchdog.o *main.o *self_test.o *playback.o *test_mode.o
+                       *link.o *framing.o *crc32.o *sample_coding.o *event_log.o *classifier.o *features.o
+                       *fault_type.o *arcing.o *overcurrent.o *protection.o *spell.o *input_check.o *event.o
+                       *change.o)
+          .text*)
+        *(EXCLUDE_FILE(*self_test.o *playback.o *classifier.o *model.o) .rodata*)
         *(.data*)
         . = ALIGN(8);
         data_end = .;

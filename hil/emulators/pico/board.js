@@ -1,9 +1,11 @@
 // A Pico on a bench: codes on its analog pins, a probe on its outputs, and a wire on its UART.
 import { GPIOPinState } from 'rp2040js';
 import { RAM, STACK_TOP, UNTOUCHED, bootChip } from './chip.js';
+import { countFlashMisses } from './flash_cache.js';
 import { createTranslator } from './translator.js';
 
 const OUTPUT_PINS = [2, 3, 4];
+const BAUD = 921600;
 const FIFO_BYTES = 32;
 const BRANCH_TO_SELF = 0xe7fe;
 
@@ -13,8 +15,9 @@ export class Board {
   // Each is [seconds, frames sampled, trip, alarm, healthy].
   pins = [];
   resets = [];
-  // The cycles that the core had been awake for as each frame was sampled.
+  // Running totals, as each frame was sampled.
   busyCycles = [];
+  flashMisses = [];
   frames = 0;
   #earlierNanos = 0;
 
@@ -64,6 +67,7 @@ export class Board {
   #boot() {
     const chip = (this.chip = bootChip(this.flash, this.chip));
     this.runTranslated = this.translate ? createTranslator(chip) : null;
+    if (this.countCycles) countFlashMisses(chip);
     this.arriving = false;
     this.serialAlarm = chip.clock.createAlarm(() => this.#deliver());
     chip.uart[0].onByte = (byte) => this.fromChip.push(byte);
@@ -80,7 +84,10 @@ export class Board {
   #sampleFrame() {
     const start = (this.frames * this.inputs) % this.codes.length;
     for (let input = 0; input < this.inputs; input++) this.chip.adc.channelValues[input] = this.codes[start + input];
-    if (this.countCycles) this.busyCycles.push(this.chip.core.cycles);
+    if (this.countCycles) {
+      this.busyCycles.push(this.chip.core.cycles);
+      this.flashMisses.push(this.chip.flashMisses);
+    }
     this.frames++;
   }
 
@@ -94,9 +101,10 @@ export class Board {
     const uart = this.chip.uart[0];
     this.arriving = uart.enabled && this.toChip.length > 0;
     if (!this.arriving) return;
+    if (Math.abs(uart.baudRate / BAUD - 1) > 0.02) throw new Error(`UART0 is set to ${uart.baudRate} baud`);
     const bytes = this.toChip.splice(0, FIFO_BYTES - uart.rxFIFO.itemCount);
     bytes.forEach((byte) => uart.feedByte(byte));
-    this.serialAlarm.schedule((FIFO_BYTES * 10 * 1e9) / uart.baudRate);
+    this.serialAlarm.schedule((FIFO_BYTES * 10 * 1e9) / BAUD);
   }
 
   // The main loop is sent to an endless one. Interrupts carry on, as they would in a real hang.

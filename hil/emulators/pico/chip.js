@@ -8,7 +8,14 @@ export const UNTOUCHED = 0xa5;
 const BOOT2_IN_RAM = 0x20041f00;
 const RESETS = 0x4000c;
 const WATCHDOG = 0x40058;
-const [RESET_ADC, RESET_DMA] = [1 << 0, 1 << 2];
+const [RESET_ADC, RESET_DMA, RESET_UART0, RESET_FLASH_PINS] = [1 << 0, 1 << 2, 1 << 22, (1 << 6) | (1 << 9)];
+// The ADC, DMA, pin selectors, pads, two PLLs and UART, by the top of their addresses.
+const RESET_BITS = [
+  [0x4004c, RESET_ADC], [0x50000, RESET_DMA], [0x40014, 1 << 5], [0x4001c, 1 << 8],
+  [0x40028, 1 << 12], [0x4002c, 1 << 13], [0x40034, RESET_UART0],
+];
+const CLOCK_ENABLE = 1 << 11;
+const PLL_POWER_DOWN = 0x29;
 const AINSEL_SHIFT = 12;
 
 function fail(component, message) {
@@ -44,6 +51,29 @@ function honourResets({ peripherals, adc, dma }) {
   };
 }
 
+// It lets a peripheral work while held in reset or without a clock, and locks a PLL that has no power.
+function enforceStartUp(chip) {
+  const { peripherals, clocks, pllSys, pllUsb } = chip;
+  const resets = peripherals[RESETS];
+  const runsAt = (pll, hertz) => (pll.pwr & PLL_POWER_DOWN) === 0 && pll.frequency === hertz;
+  const isClocked = {
+    [RESET_ADC]: () => clocks.adcCtrl === CLOCK_ENABLE && runsAt(pllUsb, 48e6),
+    [RESET_UART0]: () => clocks.periCtrl === CLOCK_ENABLE && runsAt(pllSys, chip.clkSys),
+  };
+  resets.reset = ~RESET_FLASH_PINS & 0x1ffffff;
+  for (const [address, bit] of RESET_BITS) {
+    const peripheral = peripherals[address];
+    const write = peripheral.writeUint32Atomic.bind(peripheral);
+    const clocked = isClocked[bit];
+    peripheral.writeUint32Atomic = (offset, value, kind) => {
+      if (resets.reset & bit) fail(peripheral.name, 'written while held in reset');
+      if (clocked && !clocked()) fail(peripheral.name, 'written without its clock');
+      write(offset, value, kind);
+    };
+  }
+  Object.defineProperty(resets, 'reset_done', { get: () => ~resets.reset & 0x1ffffff });
+}
+
 // `previous` is the chip that the watchdog has just reset; its reason and scratch registers carry over.
 export function bootChip(flash, previous) {
   const chip = new RP2040();
@@ -52,6 +82,7 @@ export function bootChip(flash, previous) {
   chip.onBreak = () => fail('core', `undefined instruction before ${chip.core.PC.toString(16)}`);
   mendRoundRobin(chip.adc);
   honourResets(chip);
+  enforceStartUp(chip);
 
   chip.watchdog = chip.peripherals[WATCHDOG];
   chip.watchdogFired = false;

@@ -38,9 +38,14 @@ function serve(board, fd) {
 
 function observe(board, seconds) {
   while (board.seconds < seconds) board.run(SLICE_NANOS, Infinity);
-  const { pins, resets, busyCycles, stackBytes } = board;
-  console.log(JSON.stringify({ pins, resets, busyCycles, stackBytes }));
+  const { pins, resets, busyCycles, flashMisses, stackBytes } = board;
+  console.log(JSON.stringify({ pins, resets, busyCycles, flashMisses, stackBytes }));
 }
+
+process.on('uncaughtException', (error) => {
+  console.error(error.message);
+  process.exit(1);
+});
 
 const options = JSON.parse(process.argv[2]);
 const board = new Board({

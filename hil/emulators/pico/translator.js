@@ -71,7 +71,7 @@ function translateInstruction(chip, pc, leave, jump) {
       }
       const [to, from, kind] = [`r${((op >> 4) & 8) | (op & 7)}`, `r${(op >> 3) & 15}`, (op >> 8) & 3];
       if (from === 'r15') return undefined;
-      if (kind === 3) return op & 0x80 ? undefined : [`if(${from}<0)${leave}${jump(`${from}&~1`, 2)}`, 0, true];
+      if (kind === 3) return op & 0x87 ? undefined : [`if(${from}<0)${leave}${jump(`${from}&~1`, 2)}`, 0, true];
       if (to === 'r15' || to === 'r13') return undefined;
       return [[`${to}=${to}+${from}|0;`, subtract('t', to, from), `${to}=${from};`][kind], 1];
     }

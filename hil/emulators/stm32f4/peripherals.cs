@@ -3,6 +3,7 @@
 using System;
 using System.Collections.Generic;
 using System.IO;
+using System.Linq;
 using Antmicro.Renode.Core;
 using Antmicro.Renode.Peripherals.Bus;
 using Antmicro.Renode.Time;
@@ -74,7 +75,8 @@ namespace Antmicro.Renode.Peripherals.Miscellaneous
         }
 
         public GPIO IRQ { get; } = new GPIO();
-        public long Frames { get; private set; }
+        public long Frames => Instructions.Count;
+        public List<ulong> Instructions { get; } = new List<ulong>();
         public long HangAtFrame { get; set; } = -1;
         public ulong HangAddress { get; set; }
 
@@ -99,7 +101,8 @@ namespace Antmicro.Renode.Peripherals.Miscellaneous
             timer[offset] = value;
             if(offset != TIM_CR1) return;
             trigger.Frequency = (uint)Math.Round(crystal.Apb1TimerHertz);
-            trigger.Value = trigger.Limit = timer.Get(TIM_ARR) + 1ul;
+            trigger.Limit = timer.Get(TIM_ARR) + 1ul;
+            trigger.ResetValue();
             trigger.Enabled = (value & 1) == 1;
         }
 
@@ -136,7 +139,7 @@ namespace Antmicro.Renode.Peripherals.Miscellaneous
             {
                 Store(Convert((int)adc.Bits(SQR3 - 4 * (rank / 6), 5 * (rank % 6), 5)));
             }
-            Frames++;
+            Instructions.Add(machine.SystemBus.GetCPUs().First().ExecutedInstructions);
         }
 
         // A pin that is not wired, or not in analog mode, reads 0.
@@ -189,6 +192,7 @@ namespace Antmicro.Renode.Peripherals.Miscellaneous
 
         public void Save(string path)
         {
+            Write($"busy {string.Join(" ", sampler.Instructions)}");
             File.WriteAllLines(path + ".part", lines);
             File.Move(path + ".part", path);
         }

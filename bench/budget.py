@@ -1,0 +1,72 @@
+"""The whole relay's share of each board, in service: ADC interrupts, offset removal and recorder included.
+
+Simulated faults of every class are played into the emulated ADC of the image that is flashed.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.row import Row
+from hifrelay.base.progress import track
+from hifrelay.codegen.boards import BOARDS, PICO, Board
+from hifrelay.codegen.image import Image
+from hifrelay.codegen.model import Model, load_model
+from hifrelay.hil.emulators import MID_SCALE, observe
+from hifrelay.hil.firmware import build_firmware
+from hifrelay.hil.tools import RENODE
+from hifrelay.host.recording import PHASE_CURRENTS
+from hifrelay.sim.simulation import Simulation
+from hifrelay.sim.study import load_study
+
+LINE_HZ = 60  # its cycle is the shorter
+MISS_CYCLES = 100  # two quad reads of 20 clocks at half the core's rate, and the controller's overhead
+SEED = 11
+
+
+def fault_codes(model: Model, per_class: int) -> NDArray[np.int64]:
+    """Records end to end. Each joint is one more disturbance for the relay."""
+    assert model.front_end
+    records = Simulation(load_study("microgrid", seed=SEED, per_class=per_class))
+    amps = np.hstack([[record.recording.channels[role] for role in PHASE_CURRENTS] for record in records]).T
+    codes = np.rint(amps / model.front_end.full_scale_a * MID_SCALE).astype(np.int64) + MID_SCALE
+    return np.clip(codes, 0, 2 * MID_SCALE - 1)
+
+
+def _load_rows(board: Board, image: Image, codes: NDArray[np.int64], rate_hz: int) -> Iterator[Row]:
+    seen = observe(image, codes, len(codes) / rate_hz)
+    if seen.resets_s:
+        raise RuntimeError(f"the {board.name} reset during the measurement")
+    frames = rate_hz // LINE_HZ
+
+    def worst_percent(totals: NDArray[np.int64]) -> float:
+        return float(100 * np.max(totals[frames:] - totals[:-frames]) * LINE_HZ / board.clock_hz)
+
+    busy = np.array(seen.busy_cycles)
+    counted = "rp2040js's cycles" if board is PICO else "Renode's instructions"
+    unit = f"% of {board.clock_hz // 10**6} MHz"
+    mean_percent = 100 * float(np.mean(np.diff(busy))) * rate_hz / board.clock_hz
+    yield Row(f"{board.name} mean load", mean_percent, None, unit, counted)
+    yield Row(f"{board.name} worst line cycle", worst_percent(busy), None, unit, counted)
+    if seen.flash_misses:
+        stalled = busy + MISS_CYCLES * np.array(seen.flash_misses)
+        note = f"a model of the cache, at {MISS_CYCLES} cycles a miss"
+        yield Row(
+            f"{board.name} worst line cycle with flash misses", worst_percent(stalled), None, unit, note
+        )
+
+
+def measure(model: Model, per_class: int = 3) -> Iterator[Row]:
+    assert model.front_end
+    codes = fault_codes(model, per_class)
+    for board in track(BOARDS.values(), "Running the images"):
+        image = build_firmware(model, board.name)
+        yield Row(f"{board.name} flash", image.flash_bytes, None, "bytes")
+        yield Row(f"{board.name} RAM", image.ram_bytes, None, "bytes", f"with {image.stack_bytes} of stack")
+        if board is PICO or RENODE.find():
+            yield from _load_rows(board, image, codes, model.front_end.rate_hz)
+
+
+def run() -> Iterator[Row]:
+    return measure(load_model())
