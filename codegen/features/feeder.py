@@ -38,6 +38,8 @@ _CHANGE = (
     _angle("onset_angle", "lead of the onset change over the load current"),
     _ratio("onset_offset", "DC part of the onset change over its fundamental"),
     *(_ratio(f"onset_d{band}", f"onset burst in wavelet band d{band} over the change") for band in _BANDS),
+    log_feature("onset_edge", "A", "onset burst in bands d2 to d4, which is larger behind less inductance"),
+    Feature(name="onset_sag", description="fall of the total current in the next cycles", scale=1 / 4096),
     log_feature("change", "A", "own change of the lead phase"),
     _ratio("change_over_wander", "own change over its usual size"),
     _ratio("change_second", "own change of the next phase over the lead's"),

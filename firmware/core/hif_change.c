@@ -299,7 +299,11 @@ static void remember(hif_change *change, const hif_meter *meter, const cycle *no
         signal->raw[1] = change->cycles < 2 ? meter->spectrum[s].harmonic[1] : signal->raw[0];
         signal->raw[0] = meter->spectrum[s].harmonic[1];
     }
+    if (age > 0 && age <= SETTLED_AGE + 1) {
+        change->settled_total = meter->fundamental[0].size + meter->fundamental[1].size + meter->fundamental[2].size;
+    }
     if (age == 1 || age == 2) {
+        change->onset_total = change->settled_total;
         change->onset_offset = hif_max(hif_max(hif_abs(now->delta[0].harmonic[0].re), hif_abs(now->delta[1].harmonic[0].re)),
                                        hif_abs(now->delta[2].harmonic[0].re));
     }

@@ -50,6 +50,7 @@ typedef struct {
     int32_t age;                /* cycles into the episode; 0 outside one */
     int32_t calm;               /* successive cycles of it without a change */
     int32_t onset_offset;
+    int32_t onset_total, settled_total; /* the phases' summed currents, at onset and a little later */
     int lead; /* the phase that changed most */
     uint32_t turn;
     hif_levels usual, usual_residual;

@@ -48,6 +48,12 @@ static int32_t onset_burst(const hif_bands *bands, int detail)
     return hif_max(hif_max(bands->band[0][detail].onset, bands->band[1][detail].onset), bands->band[2][detail].onset);
 }
 
+/* One band's share of an edge depends on where it falls between samples; three bands even that out. */
+static int32_t onset_edge(const hif_bands *bands)
+{
+    return (onset_burst(bands, 1) + onset_burst(bands, 2) + onset_burst(bands, 3)) / 3;
+}
+
 static void onset_features(const hif_extractor *feeder, const hif_settings *settings, hif_feature *features)
 {
     const hif_change *change = &feeder->change;
@@ -70,6 +76,8 @@ static void onset_features(const hif_extractor *feeder, const hif_settings *sett
     PUT_ONSET(ONSET_D3, sixteenths(onset_burst(&feeder->bands, 2) - largest));
     PUT_ONSET(ONSET_D4, sixteenths(onset_burst(&feeder->bands, 3) - largest));
     PUT_ONSET(ONSET_D5, sixteenths(onset_burst(&feeder->bands, 4) - largest));
+    PUT_ONSET(ONSET_EDGE, sixteenths(onset_edge(&feeder->bands) + settings->amp_log2));
+    PUT(ONSET_SAG, change->age ? hif_ratio_q15(change->onset_total - change->settled_total, change->onset_total) >> 3 : 0);
 #undef PUT_ONSET
 }
 
