@@ -119,8 +119,11 @@ void hif_meter_update(hif_meter *meter, hif_sampler *sampler, const hif_settings
 
     meter->residual_read = read_residual(meter, sampler, settings);
     for (int h = 0; h < HIF_HARMONICS && !meter->residual_read; h++) {
-        spectrum[HIF_RESIDUAL].harmonic[h] =
-            hif_sum(hif_sum(spectrum[0].harmonic[h], spectrum[1].harmonic[h]), spectrum[2].harmonic[h]);
+        hif_phasor total = spectrum[0].harmonic[h];
+        for (int phase = 1; phase < HIF_PHASES; phase++) {
+            total = hif_sum(total, spectrum[phase].harmonic[h]);
+        }
+        spectrum[HIF_RESIDUAL].harmonic[h] = total;
     }
 
     const int32_t least_size = 64 * settings->noise_floor;

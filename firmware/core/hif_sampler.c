@@ -19,16 +19,20 @@ void hif_sampler_set_period(hif_sampler *sampler, int32_t period)
 static void accumulate(hif_sampler *sampler, const int16_t *frame, int32_t count)
 {
     int16_t *planes = hif_bank_input(&sampler->bank[0]) + sampler->filled;
+#if HIF_PHASES == 3
     int16_t *plane_b = hif_bank_input(&sampler->bank[1]) + sampler->filled;
     int16_t *plane_c = hif_bank_input(&sampler->bank[2]) + sampler->filled;
+#endif
     int32_t sum[HIF_CHANNELS];
     for (int channel = 0; channel < HIF_CHANNELS; channel++) {
         sum[channel] = sampler->sum[channel];
     }
     for (int32_t i = 0; i < count; i++, frame += HIF_CHANNELS) {
         sum[0] += planes[i] = frame[0];
+#if HIF_PHASES == 3
         sum[1] += plane_b[i] = frame[1];
         sum[2] += plane_c[i] = frame[2];
+#endif
         for (int channel = HIF_PHASES; channel < HIF_CHANNELS; channel++) {
             sum[channel] += frame[channel];
         }

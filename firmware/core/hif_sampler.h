@@ -10,7 +10,7 @@
 #include "hif_model.h"
 #include "hif_spectrum.h"
 
-#define HIF_PHASES 3
+#define HIF_PHASES (HIF_CHANNELS < 3 ? 1 : 3)
 #define HIF_HALF_BINS (HIF_BINS / 2)
 #define HIF_KEPT_BINS (4 * HIF_BINS)
 #define HIF_FULL_SCALE (1 << 23)
