@@ -75,7 +75,7 @@ static int32_t first_guess(const hif_meter *meter, const hif_sampler *sampler, i
 /* The period that the last two cycles show, judged on the phases that kept their size. */
 static int32_t measure_period(const hif_meter *meter, int32_t least_size)
 {
-    int32_t advances[HIF_PHASES] = {0, 0, 0};
+    int32_t advances[3] = {0, 0, 0};
     int usable = 0;
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         const hif_polar now = meter->fundamental[phase], before = meter->cycle_before[phase];
