@@ -80,14 +80,21 @@ def _load_npz(path: Path) -> Mapping[str, Any]:
             return dict(arrays)
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        ValueError,
+        EOFError,
+        OSError,
+        RuntimeError,
+        MemoryError,
+    ) as error:
         raise InputError(f"{path}: not an .npz file of plain arrays: {error}") from None
 
 
 def _load_mat(path: Path) -> Mapping[str, Any]:
     from scipy.io.matlab import MatReadError, loadmat, whosmat
 
-    path.stat()
     try:
         _check_size(path, sum(8 * int(np.prod(shape, dtype=float)) for _, shape, _ in whosmat(path)))
         return {

@@ -213,6 +213,7 @@ class _Clock:
         return times
 
 
+@np.errstate(all="ignore")  # damaged floats overflow, and then count as missing
 def _to_primary(stored: NDArray, analog: Analog, data_type: str, out: NDArray[np.float32]) -> None:
     """Scale one channel into `out`, with NaN for the standard's missing-value codes."""
     stored = np.ascontiguousarray(stored)

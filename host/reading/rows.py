@@ -34,7 +34,10 @@ def clock_seconds(cell: str) -> float | None:
     if not (match := _CLOCK.fullmatch(cell)):
         return None
     year, month, day, hours, minutes, seconds = match.groups()
-    days = (date(int(year), int(month), int(day)) - date(2024, 1, 1)).days if year else 0
+    try:
+        days = (date(int(year), int(month), int(day)) - date(2024, 1, 1)).days if year else 0
+    except ValueError:
+        return None
     return ((days * 24 + int(hours)) * 60 + int(minutes)) * 60 + float(seconds.replace(",", "."))
 
 
