@@ -43,6 +43,10 @@ def _rules(function: str, summary: str, **params: Any) -> Method:
     return Method(summary, f"hifrelay.train.rules.device:{function}", params)
 
 
+def _pool(target: str, summary: str, **params: Any) -> Method:
+    return Method(summary, f"hifrelay.train.pool.{target}", params)
+
+
 METHODS = {
     "vote": _rules("vote", "decision table, JRip and PART on Fayyad-Irani bins", discretise="ordered"),
     "vote-nominal": _rules(
@@ -60,6 +64,14 @@ METHODS = {
     "part": _rules("part", "PART on Fayyad-Irani bins", discretise="ordered"),
     "part-nominal": _rules("part", "the same with bins as unordered categories", discretise="nominal"),
     "part-raw": _rules("part", "the same without discretisation", discretise=None),
+    "tree": _pool("trees:tree", "a decision tree"),
+    "forest": _pool("trees:forest", "a random forest"),
+    "boosted-trees": _pool("trees:boosted_trees", "gradient boosting"),
+    "adaboost": _pool("trees:adaboost", "AdaBoost on small trees"),
+    "xgboost": _pool("boosters:xgboost", "XGBoost; needs hifrelay[boosters]"),
+    "lightgbm": _pool("boosters:lightgbm", "LightGBM; needs hifrelay[boosters]"),
+    "catboost": _pool("boosters:catboost", "CatBoost; needs hifrelay[boosters]"),
+    "knn": _pool("neighbours:knn", "k nearest neighbours in a bounded reference set"),
 }
 
 

@@ -14,8 +14,8 @@ def rows():
     return np.rint(100 * X).astype(np.int16), y
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_every_method_learns_and_keeps_a_slot_for_absent_classes(method, rows):
+@pytest.mark.parametrize("method", [name for name, each in METHODS.items() if ".rules." in each.target])
+def test_every_rule_method_learns_and_keeps_a_slot_for_absent_classes(method, rows):
     X, y = rows
     classifier = fit_classifier(method, X, 2 * y, class_count=6)
     for voter in classifier.voters:

@@ -1,0 +1,1 @@
+"""A pool of classifiers, the ways to combine them, and their integer forms."""
