@@ -110,11 +110,13 @@ class Circuit:
     def new_name(self) -> str:
         return f"#{next(self._serial)}"
 
-    def add_series(self, start: str, end: str, ohm: float, henry: float) -> None:
-        terms = across(start, end)
-        self.branches[self.new_name()] = Branch(
+    def add_series(self, start: str, end: str, ohm: float, henry: float) -> str:
+        """Returns the branch's name."""
+        terms, name = across(start, end), self.new_name()
+        self.branches[name] = Branch(
             tuple(terms), np.array([list(terms.values())]), np.array([[ohm]]), np.array([[henry]])
         )
+        return name
 
     def add_capacitor(self, start: str, end: str, farad: float) -> None:
         terms = across(start, end)

@@ -96,20 +96,21 @@ class Feeder:
     machines: list[Machine]
     infeeds: list[Infeed]
 
-    def reach(self, starts: Iterable[str], avoiding: Collection[str] = ()) -> list[str]:
-        """The buses joined to `starts` without passing the links in `avoiding`, nearest first."""
+    def reach(self, starts: Iterable[str], avoiding: Collection[str] = ()) -> dict[str, str]:
+        """The buses joined to `starts` but for the links in `avoiding`, nearest first, each with the one before."""
         joined = [link.buses for link in self.links.values() if link.name not in avoiding]
         joined += [tuple(map(bus_of, shunt.nodes)) for shunt in self.shunts if shunt.name not in self.links]
         neighbours: dict[str, list[str]] = {}
         for buses in joined:
             for bus in buses:
                 neighbours.setdefault(bus, []).extend(buses)
-        found, seen = list(starts), set(starts)
-        for bus in found:
-            fresh = [other for other in dict.fromkeys(neighbours.get(bus, ())) if other not in seen]
-            found += fresh
-            seen.update(fresh)
-        return found
+        parents = {bus: bus for bus in starts}
+        queue = list(parents)
+        for bus in queue:
+            fresh = {other: bus for other in neighbours.get(bus, ()) if other not in parents}
+            queue += fresh
+            parents |= fresh
+        return parents
 
     def phases_at(self, bus: str) -> str:
         return "".join(phase for phase in PHASES if node_of(bus, phase) in self.volts)

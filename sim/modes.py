@@ -5,11 +5,22 @@ stays passive. For a mode z with input u, w = z - ahead * u obeys w[n+1] = decay
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hifrelay.sim.circuit import Array, Phasors
 
 FORGOTTEN = 1e-6  # a mode that decays to this in one step needs no state: it follows the last input
 LANES = 8  # vectors are padded so that the stepping loops have no remainder
+
+
+def _inverse(shapes: Phasors, pairs: NDArray[np.intp]) -> Phasors:
+    """The inverse in real arithmetic, given that each column in `pairs` is followed by its conjugate."""
+    real = shapes.real.copy()
+    real[:, pairs + 1] = shapes.imag[:, pairs]
+    inverse = np.linalg.inv(real).astype(complex)
+    inverse[pairs] = (inverse[pairs] - 1j * inverse[pairs + 1]) / 2
+    inverse[pairs + 1] = inverse[pairs].conj()
+    return inverse
 
 
 class Modes:
@@ -22,13 +33,13 @@ class Modes:
     def __init__(self, a: Array, b: Array, c: Array, d: Array, step_s: float) -> None:
         poles, shapes = np.linalg.eig(a)
         exponent, self._shapes = poles.astype(complex) * step_s, shapes.astype(complex)
-        self._unmix = np.linalg.inv(self._shapes)
+        self._unmix = _inverse(self._shapes, np.flatnonzero(exponent.imag > 0))
         self._decay = np.exp(exponent)
         tiny = np.abs(exponent) < 1e-4
         safe = np.where(tiny, 1, exponent)
         held = np.where(tiny, 1 + exponent / 2 + exponent**2 / 6, np.expm1(safe) / safe)
         ramp = np.where(tiny, 1 / 2 + exponent / 6 + exponent**2 / 24, (held - 1) / safe)
-        inputs = step_s * self._unmix @ b
+        inputs = self._unmix @ (step_s * b)
         self._ahead = ramp[:, None] * inputs
         self._gain = (self._decay * ramp + held - ramp)[:, None] * inputs
         self._outputs = c @ self._shapes

@@ -12,7 +12,6 @@ import numpy as np
 from hifrelay.sim.circuit import (
     CAPACITOR_CORNER_RAD_S,
     INDUCTOR_CORNER_RAD_S,
-    LEAKAGE_SIEMENS,
     Array,
     Circuit,
     Port,
@@ -21,6 +20,7 @@ from hifrelay.sim.circuit import (
     Terms,
     across,
 )
+from hifrelay.sim.nodal import nodal_matrices
 
 
 class Network:
@@ -36,66 +36,42 @@ class Network:
     ) -> None:
         self._ports, self._probes, self._filtered = list(ports), probes, filtered
         self._corner_rad_s = 2 * math.pi * corner_hz
-        charged = dict.fromkeys(node for part in circuit.capacitances.values() for node in part.nodes)
-        names = [*charged, *(node for branch in circuit.branches.values() for node in branch.nodes)]
-        names += [node for terms, _ in circuit.resistors for node in terms]
-        names += [node for switch in circuit.switches for node in across(switch.start, switch.end)]
-        self._index = {name: k for k, name in enumerate(dict.fromkeys(names))}
-        nodes = len(self._index)
-        paths = sum(len(branch.ohm) for branch in circuit.branches.values())
-        self._charged, self._states = len(charged), paths + len(charged)
-
-        self._incidence = np.zeros((paths, nodes))
-        ohm, inverse_henry = np.zeros((2, paths, paths))
-        rows, first = {}, 0
-        for name, branch in circuit.branches.items():
-            span = rows[name] = slice(first, first + len(branch.ohm))
-            first = span.stop
-            self._incidence[span, [self._index[node] for node in branch.nodes]] = branch.incidence
-            ohm[span, span] = branch.ohm
-            henry = branch.henry + branch.ohm / INDUCTOR_CORNER_RAD_S
-            inverse_henry[span, span] = np.linalg.inv(henry) if len(henry) > 1 else 1 / henry
-        farad = np.zeros((nodes, len(charged)))
-        for part in circuit.capacitances.values():
-            at = np.array([self._index[node] for node in part.nodes])
-            farad[at[:, None], at] += part.farad
-
+        sums = [port.terms for port in ports] + [probe for probe in probes if isinstance(probe, dict)]
+        sums += [across(switch.start, switch.end) for switch in circuit.switches]
+        nodal = nodal_matrices(circuit, ports, [node for terms in sums for node in terms])
+        self._index, self._series, self._nodes = nodal.index, nodal.series, len(nodal.farad)
+        self._charged = np.flatnonzero(nodal.farad.diagonal())
+        paths, incidence = len(nodal.ohm), nodal.incidence
+        self._states = paths + len(self._charged)
         self._shunt = self._rows([port.terms for port in ports])
-        self._series = np.zeros((len(ports), paths))
-        for k, port in enumerate(ports):
-            if port.branch:
-                self._series[k, rows[port.branch]] = port.weights
 
         # Matrices from here on act on the states and the inputs, side by side.
-        self._slope = -inverse_henry @ np.hstack([ohm, np.zeros((paths, len(charged))), self._series.T])
-        self._slope_per_volt = inverse_henry @ self._incidence
-        self._injection = -self._incidence.T @ (
-            np.eye(*self._slope.shape) + self._slope / INDUCTOR_CORNER_RAD_S
+        per_henry = np.linalg.inv(nodal.henry + nodal.ohm / INDUCTOR_CORNER_RAD_S)
+        self._slope = -per_henry @ np.hstack(
+            [nodal.ohm, np.zeros((paths, len(self._charged))), self._series.T]
         )
-        self._injection[:, paths : self._states] += CAPACITOR_CORNER_RAD_S * farad
+        self._slope_per_volt = per_henry @ incidence
+        self._injection = -incidence.T @ (np.eye(*self._slope.shape) + self._slope / INDUCTOR_CORNER_RAD_S)
+        self._injection[:, paths : self._states] += CAPACITOR_CORNER_RAD_S * nodal.farad[:, self._charged]
         self._injection[:, self._states :] -= self._shunt.T
-        self._siemens = self._incidence.T @ self._slope_per_volt / INDUCTOR_CORNER_RAD_S
-        self._siemens[:, : len(charged)] += CAPACITOR_CORNER_RAD_S * farad
-        self._siemens += LEAKAGE_SIEMENS * np.eye(nodes) + self._stamp(circuit.resistors)
+        self._siemens = nodal.siemens + CAPACITOR_CORNER_RAD_S * nodal.farad
+        self._siemens += incidence.T @ self._slope_per_volt / INDUCTOR_CORNER_RAD_S
 
     def _rows(self, sums: Sequence[Terms]) -> Array:
-        rows = np.zeros((len(sums), len(self._index)))
+        rows = np.zeros((len(sums), self._nodes))
         for row, terms in zip(rows, sums, strict=True):
             for node, weight in terms.items():
                 row[self._index[node]] = weight
         return rows
 
-    def _stamp(self, resistors: Sequence[tuple[Terms, float]]) -> Array:
-        rows = self._rows([terms for terms, _ in resistors])
-        return rows.T * [siemens for _, siemens in resistors] @ rows
-
     def state_space(self, closed: Collection[Switch]) -> tuple[Array, Array, Array, Array]:
-        contacts = self._stamp([(across(switch.start, switch.end), 1 / switch.ohm) for switch in closed])
-        volts = np.linalg.solve(self._siemens + contacts, self._injection)
+        contacts = self._rows([across(switch.start, switch.end) for switch in closed])
+        siemens = self._siemens + contacts.T / [switch.ohm for switch in closed] @ contacts
+        volts = np.linalg.solve(siemens, self._injection)
         slope = self._slope + self._slope_per_volt @ volts
         paths, width = slope.shape
         amps = np.eye(paths, width) + slope / INDUCTOR_CORNER_RAD_S
-        charging = CAPACITOR_CORNER_RAD_S * (volts[: self._charged] - np.eye(self._charged, width, paths))
+        charging = CAPACITOR_CORNER_RAD_S * (volts[self._charged] - np.eye(len(self._charged), width, paths))
 
         probed = np.zeros((len(self._probes), width))
         for row, probe in zip(probed, self._probes, strict=True):

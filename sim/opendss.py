@@ -14,7 +14,8 @@ from hifrelay.base.errors import InputError
 from hifrelay.sim.circuit import EARTH, Array, Phasors, across
 from hifrelay.sim.feeder import Feeder, Infeed, Link, Load, Machine, Shunt, Supply
 
-MAX_NODES = 1000
+MAX_NODES = 30_000
+MAX_GENERATION = 64  # inverters and generators; each is solved at every step
 MIN_LINE_OHM = 1e-5  # an OpenDSS switch can be too small to solve beside a leakage conductance
 # These carry no current. Controls have acted in the load flow, and stay as they are during a record.
 OBSERVERS = {
@@ -58,7 +59,7 @@ def read_feeder(path: Path) -> Feeder:
     volts = dict(zip(names, map(complex, _complex(engine.Circuit.AllBusVolts())), strict=True))
     feeder = Feeder(engine.Solution.Frequency(), volts, {}, [], [], [], [], [])
     elements = [name.lower() for name in engine.Circuit.AllElementNames()]
-    windings = [name for name in elements if name.startswith(("transformer.", "autotrans."))]
+    windings = dict.fromkeys(name for name in elements if name.startswith(("transformer.", "autotrans.")))
     for name in elements:
         if name not in windings:
             _read_element(engine, feeder, name, path)
@@ -67,6 +68,10 @@ def read_feeder(path: Path) -> Feeder:
     engine.Solution.BuildYMatrix(1, False)
     for name in windings:
         _read_element(engine, feeder, name, path)
+    if (count := len(feeder.infeeds) + len(feeder.machines)) > MAX_GENERATION:
+        raise InputError(
+            f"{path}: has {count} inverters and generators, past the limit of {MAX_GENERATION}; merge neighbours"
+        )
     return feeder
 
 

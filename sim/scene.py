@@ -43,7 +43,7 @@ class Scene:
         self.line_hz = float(pick(rng, conditions.line_hz or [site.feeder.line_hz]))
         self.rad_s = 2 * math.pi * self.line_hz
         self.frequency_hz = self.line_hz + conditions.frequency_offset_hz.draw(rng)
-        self._cycles = draw_cycles(conditions, rng, self.frequency_hz, end_s + LONGEST_DELAY_S)
+        self.cycles = draw_cycles(conditions, rng, self.frequency_hz, end_s + LONGEST_DELAY_S)
         settings = site.settings
         scale = settings.load_a.draw(rng) / site.rated_a if settings.load_a else settings.load_scale.draw(rng)
         self._plant_scale = scale if settings.load_a else 1.0
@@ -88,8 +88,8 @@ class Scene:
                     siemens *= fixed
                 self.circuit.add_load(load.start, load.end, siemens, self.rad_s)
         if conditions.load_varies:
-            wander = Wander(conditions, rng, self._cycles, self.end_s + LONGEST_DELAY_S)
-            whole = [bus for bus in site.primary if site.feeder.phases_at(bus) == site.phases]
+            wander = Wander(conditions, rng, self.cycles, self.end_s + LONGEST_DELAY_S)
+            whole = [bus for bus, phases in site.primary.items() if phases == site.phases]
             bus = pick(rng, whole or [site.relay_bus])
             pairs = self.legs(bus, site.phases, earthed=site.four_wire)
             for start, end in pairs:
@@ -101,7 +101,7 @@ class Scene:
 
     def _add_sources(self, conditions: Conditions, rng: Generator) -> None:
         site, harmonics = self.site, draw_harmonics(conditions, rng)
-        self.grids = [sources.Grid(supply, self._cycles, harmonics, fade_in) for supply in site.supplies]
+        self.grids = [sources.Grid(supply, self.cycles, harmonics, fade_in) for supply in site.supplies]
         sunshine = draw_irradiance(conditions, rng, self.end_s + LONGEST_DELAY_S)
         self.inverters = [
             sources.Inverter(infeed, self._plant_scale, sunshine if infeed.solar else signals.constant(1))

@@ -1,6 +1,5 @@
 """A feeder with a relay on it: where the relay sits, what lies beyond it, and where events may happen."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -78,8 +77,12 @@ class Site:
         self.beyond = feeder.reach([bus for bus in self.relay.buses if bus != self.relay_bus], avoiding)
         self.phases = self.phases_of(self.relay, self.relay_bus)
         self.phase_v = feeder.phase_volts(self.relay_bus)
-        self.primary = [bus for bus in self.beyond if 0.75 < feeder.phase_volts(bus) / self.phase_v < 1.25]
-        self.buses = [bus.lower() for bus in settings.buses] or self.primary
+        self.primary = {
+            bus: feeder.phases_at(bus)
+            for bus in self.beyond
+            if 0.75 < feeder.phase_volts(bus) / self.phase_v < 1.25
+        }
+        self.buses = [bus.lower() for bus in settings.buses] or list(self.primary)
         if not self.buses:
             raise self.error("relay", "has no bus at its own voltage beyond it; name some in `buses`")
         for bus in self.buses:
@@ -90,6 +93,8 @@ class Site:
         if not self.rated_a:
             raise self.error("relay", "has no load beyond it")
         self.four_wire = self._has_earthed_load()
+        self.spans = self._find_spans()
+        self._by_phases = [[bus for bus in self.buses if len(feeder.phases_at(bus)) >= n] for n in (1, 2, 3)]
         for meter in settings.meters:
             self._check(meter)
 
@@ -126,20 +131,17 @@ class Site:
         return "".join(phase for phase in PHASES if node_of(bus, phase) in link.nodes)
 
     def buses_with(self, phases: int) -> list[str]:
-        return [bus for bus in self.buses if len(self.feeder.phases_at(bus)) >= phases]
+        return self._by_phases[phases - 1]
 
-    @cached_property
-    def spans(self) -> list[tuple[str, str, str]]:
-        """Conductors whose breaking drops load, as (line, the bus at its live end, phase)."""
-        found, loaded = [], {bus_of(load.start) for load in self.loads}
+    def _find_spans(self) -> list[tuple[str, str, str]]:
+        """Conductors that carry load outwards, as (line, the bus at its live end, phase)."""
+        loaded, allowed, found = {bus_of(load.start) for load in self.loads}, set(self.buses), []
+        for bus, parent in reversed(self.beyond.items()):
+            if bus in loaded:
+                loaded.add(parent)
         for link in self.feeder.links.values():
-            if (
-                link.name.startswith("line.")
-                and link.name not in self.opened
-                and {*link.buses} <= {*self.primary}
-            ):
-                near, far = sorted(link.buses, key=self.beyond.index)
-                dropped = self.feeder.reach([far], {link.name, self.relay.name, *self.opened})
-                if near in self.buses and near not in dropped and loaded.intersection(dropped):
-                    found += [(link.name, near, phase) for phase in self.phases_of(link, near)]
+            if link.name.startswith("line.") and link.name not in self.opened:
+                for near, far in (link.buses, link.buses[::-1]):
+                    if near in allowed and far in loaded and self.beyond.get(far) == near != far:
+                        found += [(link.name, near, phase) for phase in self.phases_of(link, near)]
         return found

@@ -13,8 +13,8 @@ from numba import njit
 from hifrelay.sim.circuit import Array
 
 # Laws before PRESCRIBED depend on the present voltage; the others need no solving.
-VARYING_LOAD, DIODE_ARC, DYNAMIC_ARC, POWER_LAW, RESTRIKE, CORE, RECTIFIER, BRIDGE, MOTOR = range(9)
-PRESCRIBED, INVERTER, GENERATOR = range(9, 12)
+VARYING_LOAD, DIODE_ARC, DYNAMIC_ARC, POWER_LAW, RESTRIKE, CORE, RECTIFIER, BRIDGE, MOTOR, GAP = range(10)
+PRESCRIBED, INVERTER, GENERATOR = range(10, 13)
 
 # applied = source + slope * sensed, steeper by slope_up above `up` and by slope_down below `down`
 PORT = np.dtype(
@@ -29,7 +29,7 @@ _SETTINGS = (
 _MACHINE = (
     "xd xq xd1 x2 td1_s td2_s tq2_s droop governor_s exciter_s exciter_gain set_power set_field set_volts"
 )
-_STATE = "history latch polarity live siemens flux_wb link_v rad_s eq1 eq2 ed2 field power"
+_STATE = "history latch polarity live siemens heat flux_wb link_v rad_s eq1 eq2 ed2 field power"
 DEVICE = np.dtype(
     [(name, "i8") for name in ("law", "port", "ports", "signal")]
     + [(name, "f8") for name in f"{_SETTINGS} {_MACHINE} {_STATE}".split()]
@@ -109,6 +109,16 @@ def _restrike(device: Struct, port: Struct, strike_v: float, arc_v: float, step_
         port.slope_down = 1 / (device.ohm + inertia)
     if port.applied != 0:
         device.latch = 1e30  # one strike in a half cycle
+
+
+@compiled
+def _gap(device: Struct, port: Struct, strike_v: float, arc_v: float, step_s: float) -> None:
+    """On a series port: `ohm` until it breaks down, and then a voltage that falls to `arc_v` as it heats."""
+    burning = max(abs(port.sensed) - 2 * strike_v / device.ohm, 0.0)  # leakage heats nothing
+    device.heat += (burning / (burning + device.amps) - device.heat) * step_s / (device.time_s + step_s)
+    hot_v = arc_v + max(strike_v - arc_v, 0.0) * (1 - device.heat) ** 2
+    port.slope, port.slope_up, port.slope_down = device.ohm, -device.ohm, -device.ohm
+    port.up, port.down = hot_v / device.ohm, -hot_v / device.ohm
 
 
 @compiled
@@ -253,6 +263,8 @@ def _apply_law(device: Struct, ports: Structs, signals: Array, n: int, step_s: f
         _bridge(device, ports, signals[row, n], signals[row + 1, n], step_s)
     elif law == MOTOR:
         _motor(device, port, last, signals[row, n], step_s)
+    elif law == GAP:
+        _gap(device, port, signals[row, n], signals[row + 1, n], step_s)
 
 
 @njit(inline="always")

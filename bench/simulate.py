@@ -1,0 +1,74 @@
+"""The transient solver beside ngspice on the same circuits, and the cost of whole records."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from itertools import product
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from bench.feeders import write_large_feeder
+from bench.row import Row
+from bench.spice import EVENTS, Case, error_share
+from hifrelay.sim.simulation import Simulation
+from hifrelay.sim.study import load_study
+
+ALLOWED_ERROR = 0.01
+STEPS_PER_SAMPLE = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2)
+METHODS = ("trap", "gear")
+
+
+def _cpu_ms(work: Callable[[], object], repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return 1e3 * min(times)
+
+
+def _against_ngspice(study: str) -> Iterator[Row]:
+    """ngspice gets whichever step and method is fastest while staying within 1% of its own fine-step result."""
+    simulation, rows = Simulation(load_study(study)), []
+    undisturbed = Case(simulation, None).ours()
+    for event in EVENTS:
+        case = Case(simulation, event)
+        reference, _ = case.ngspice(8)
+        accurate = []
+        for steps, method in product(STEPS_PER_SAMPLE, METHODS):
+            waves, seconds = case.ngspice(steps, f"method={method}")
+            if error_share(waves, reference, undisturbed) <= ALLOWED_ERROR:
+                accurate.append((seconds, steps, method))
+        seconds, steps, method = min(accurate)
+        seconds = min(seconds, *(case.ngspice(steps, f"method={method}")[1] for _ in range(3)))
+        note = f"we differ by {error_share(case.ours(), reference, undisturbed):.3%}; ngspice {method}, {steps:g} steps a sample"
+        rows.append(Row(f"{study}: {event}", _cpu_ms(case.ours, 20), 1e3 * seconds, "CPU ms", note))
+    yield from rows
+    yield Row(
+        f"{study}: all three", sum(row.ours for row in rows), sum(row.peer or 0 for row in rows), "CPU ms"
+    )
+
+
+def _whole_records(name: str, simulation: Simulation) -> Row:
+    cost_ms = _cpu_ms(lambda: simulation[:], 2) / len(simulation)
+    return Row(
+        f"{name}: whole record", cost_ms, None, "CPU ms", f"{simulation.study.duration_s} s, with sensors"
+    )
+
+
+def run() -> Iterator[Row]:
+    if not shutil.which("ngspice"):
+        raise SystemExit("this benchmark needs ngspice: apt install ngspice")
+    with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
+        for study in ("microgrid", "ieee13"):
+            yield from _against_ngspice(study)
+        for study in ("microgrid", "ieee13", "field"):
+            yield _whole_records(study, Simulation(load_study(study, per_class=10)))
+        for poles in (150, 1500):
+            feeders = [
+                {"file": str(write_large_feeder(Path(folder, "large.dss"), poles)), "relay": "Line.feeder"}
+            ]
+            simulation = Simulation(load_study("field", per_class=1, feeders=feeders))
+            yield _whole_records(f"field on {len(simulation.sites[0].feeder.volts):,} nodes", simulation)
