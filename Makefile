@@ -3,8 +3,12 @@ BIN := .venv/bin
 FOLDERS := api base cli codegen firmware hil host sim train
 BOARDS := $(or $(BOARD),pico stm32f4)
 MODEL_OPTION := $(if $(MODEL),--model "$(MODEL)")
+SETTINGS_OPTION := $(if $(SETTINGS),--settings "$(SETTINGS)")
+PORT_OPTION := $(if $(PORT),--port "$(PORT)")
+DEVICE_OPTIONS := $(MODEL_OPTION) $(SETTINGS_OPTION)
+DATA ?= build/unseen.hifdata
 
-.PHONY: setup lint test test-slow lock
+.PHONY: setup demo firmware flash hil bench lint test test-slow lock
 
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
@@ -13,6 +17,29 @@ MODEL_OPTION := $(if $(MODEL),--model "$(MODEL)")
 	touch $@
 
 setup: .venv/installed
+	@$(BIN)/python -m hifrelay.hil.install
+
+demo: setup
+	$(BIN)/hifrelay demo
+
+firmware: .venv/installed
+	for board in $(BOARDS); do $(BIN)/hifrelay build --board $$board $(DEVICE_OPTIONS) || exit; done
+
+flash: .venv/installed
+	$(if $(BOARD),,$(error name the board: make flash BOARD=pico, or BOARD=stm32f4))
+	$(BIN)/hifrelay flash --board $(BOARD) $(DEVICE_OPTIONS) $(PORT_OPTION)
+
+build/unseen.hifdata: .venv/installed
+	$(BIN)/hifrelay simulate microgrid --per-class 6 --seed 5 --out $@
+
+hil: setup $(if $(filter build/unseen.hifdata,$(DATA)),build/unseen.hifdata)
+	$(if $(PORT),$(if $(BOARD),,$(error name the board on $(PORT): BOARD=pico, or BOARD=stm32f4)))
+	for board in $(BOARDS); do \
+		$(BIN)/hifrelay hil "$(DATA)" --board $$board $(DEVICE_OPTIONS) $(PORT_OPTION) || exit; \
+	done
+
+bench: setup
+	$(BIN)/python -m bench all
 
 # mypy and import-linter need the folders to sit under one named `hifrelay`.
 build/lint/hifrelay:

@@ -9,11 +9,12 @@ from hifrelay.cli.output import print_json, print_table
 NAMES = ("kernel", "relay", "budget", "train", "simulate", "read")
 
 parser = argparse.ArgumentParser(prog="python -m bench", description="Measure hifrelay beside a peer.")
-parser.add_argument("name", choices=NAMES)
+parser.add_argument("name", choices=(*NAMES, "all"))
 parser.add_argument("--json", action="store_true", help="print one JSON value")
 arguments = parser.parse_args()
 
-rows = list(importlib.import_module(f"bench.{arguments.name}").run())
+names = NAMES if arguments.name == "all" else (arguments.name,)
+rows = [row for name in names for row in importlib.import_module(f"bench.{name}").run()]
 if arguments.json:
     print_json([asdict(row) | {"ratio": row.ratio} for row in rows])
 else:

@@ -82,7 +82,7 @@ def _build(sources: Mapping[str, str], board: Board, tools: Toolchain, folder: P
 
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         work = Path(scratch)
-        objects = tools.compile(work, write_sources(sources, work))
+        objects = tools.compile(work, write_sources(sources, work), for_speed=board.compiled_for_speed)
         tools.link(work, objects, "board/image.ld", "image.elf")
         linked = Linked((work / "image.elf").read_bytes())
 

@@ -14,8 +14,6 @@ GCC = "arm-none-eabi-gcc"
 _COMPILE = (
     "-std=c99",
     "-I.",
-    # A quarter less flash than -O2 for 3% more cycles, since the wavelet kernel is assembly.
-    "-Os",
     "-Werror=vla",  # the stack bound cannot follow one
     "-ffreestanding",
     "-fomit-frame-pointer",
@@ -36,12 +34,16 @@ class Toolchain:
     def version(self) -> str:
         return run_tool([self.command[0], "version" if "cc" in self.command else "-dumpversion"], Path())
 
-    def compile(self, folder: Path, names: Sequence[str]) -> list[str]:
+    def compile(
+        self, folder: Path, names: Sequence[str], flags: Sequence[str] = (), for_speed: Sequence[str] = ()
+    ) -> list[str]:
         """Compile each file to an object of the same name, which the linker scripts place by."""
 
         def compile_one(name: str) -> str:
             output = name.removesuffix(".c") + ".o"
-            run_tool([*self.command, *_COMPILE, "-c", name, "-o", output], folder)
+            # -Os takes a quarter less flash for 3% more cycles, since the wavelet kernel is assembly.
+            level = "-O2" if name in for_speed else "-Os"
+            run_tool([*self.command, *_COMPILE, level, *flags, "-c", name, "-o", output], folder)
             return output
 
         with ThreadPoolExecutor(cpu_count()) as pool:

@@ -44,7 +44,7 @@ class Outcome:
     device_verdict: str | None
     decisions: int
     difference: Difference | None
-    signal_s: float
+    signal_s: float  # 0 for a table row
     wall_s: float
     device_s: float | None
     worst_step_s: float | None
@@ -104,7 +104,7 @@ class Comparison:
             "trip_latency_ms": self._latency_ms("trip"),
             "alarm_latency_ms": self._latency_ms("alarm"),
             "records_per_s": len(self.outcomes) / self.wall_s,
-            "times_real_time": sum(outcome.signal_s for outcome in self.outcomes) / self.wall_s,
+            "times_real_time": sum(outcome.signal_s for outcome in self.outcomes) / self.wall_s or None,
             "link": {name: sum(outcome.link[name] for outcome in self.outcomes) for name in LINK_COUNTS},
         }
 

@@ -43,7 +43,7 @@ def fetch_disturbance(device: Device, record_id: int) -> Disturbance:
         reply = device.link.ask(
             Request.RECORD, body, Reply.RECORD, f"record {record_id} from frame {fetched}"
         )
-        trigger_ms, _, frames, trigger_frame, decimation = reply.head
+        trigger_ms, _, frames, period, trigger_frame, decimation = reply.head
         if not reply.tail or len(reply.tail) % frame_bytes:
             raise LinkError(f"{device.link.name}: the device sent part of a frame of record {record_id}")
         samples += reply.tail
@@ -57,7 +57,9 @@ def fetch_disturbance(device: Device, record_id: int) -> Disturbance:
         role: column * (full_scale[role] / 32768) for role, column in zip(roles, columns, strict=True)
     }
     rate_hz = front_end.rate_hz / decimation
-    line_hz = round(front_end.rate_hz * 65536 / int(settings["period"]), 2)
+    # COMTRADE wants the nominal frequency, and the relay tracks either one whatever its settings say.
+    tracked_hz = front_end.rate_hz * 65536 / (period or int(settings["period"]))
+    line_hz = 50.0 if tracked_hz < 55 else 60.0
     recording = Recording(
         channels, rate_hz, line_hz, f"{device.identity.board} record {record_id}", full_scale
     )

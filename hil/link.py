@@ -158,7 +158,7 @@ def open_link(url: str, name: str | None = None) -> Iterator[Link]:
     """`url` is a device such as /dev/ttyUSB0 or COM3, or any pyserial URL."""
     try:
         port = serial.serial_for_url(url, protocol.BAUD, timeout=0, write_timeout=DEADLINE_S, exclusive=True)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, NotImplementedError) as error:
         raise LinkError(f"{url}: cannot open the port ({error}); `hifrelay doctor` lists the ports") from None
     with port:
         yield Link(port, name or url)

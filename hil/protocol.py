@@ -71,7 +71,7 @@ HEADS = {
     Reply.IDENTITY: Struct("<32s16sI8H"),
     Reply.STATUS: Struct("<Q7I2H"),
     Reply.EVENT: Struct("<QQ"),  # uptime in ms, number
-    Reply.RECORD: Struct("<Q4I"),  # uptime at the trigger in ms, id, frames, trigger frame, decimation
+    Reply.RECORD: Struct("<Q3I2H"),  # trigger uptime in ms, id, frames, period, trigger frame, decimation
     Reply.PROGRESS: PAIR,  # frames, decisions
     Reply.DECISION: Struct("<III"),  # run, number, cycles
 }

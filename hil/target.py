@@ -73,7 +73,7 @@ def open_device(
             emulator = stack.enter_context(
                 launch(expected, build_firmware(model, expected), adc_codes=adc_codes)
             )
-            port, emulated = emulator.url, emulator.description
+            port, emulated = emulator.url, f"{expected} image on {emulator.description}"
         device = Device(stack.enter_context(open_link(port, emulated)), model, drive_outputs)
         if expected not in (None, device.identity.board):
             raise InputError(f"{port}: the device is a {device.identity.board}, but --board says {expected}")

@@ -24,13 +24,17 @@ class Tool:
             return f"conda install -c conda-forge {self.conda}"
         return f"brew install {self.brew}" if sys.platform == "darwin" else f"sudo apt install {self.apt}"
 
+    @property
+    def absence(self) -> str:
+        return f"{self.program} is needed for {self.purpose}; get it with: {self.install_command}"
+
     def find(self) -> str | None:
         return shutil.which(self.program)
 
     def require(self) -> str:
         if path := self.find():
             return path
-        raise ToolError(f"{self.program} is needed for {self.purpose}; get it with: {self.install_command}")
+        raise ToolError(self.absence)
 
     def version(self) -> str | None:
         try:

@@ -63,12 +63,13 @@ def command(
 def _spread(figures: dict[str, Any] | None, middle: str, unit: str) -> str:
     if figures is None:
         return "-"
-    records = f", in {figures['records']} records" if "records" in figures else ""
+    records = f" (records: {figures['records']})" if "records" in figures else ""
     return f"{middle} {figures[middle]:.1f} {unit}, worst {figures['worst']:.1f} {unit}{records}"
 
 
 def print_comparison(comparison: "Comparison") -> None:
     summary = comparison.summary()
+    pace = summary["times_real_time"]
     rows = {
         "Records": summary["records"],
         "Decisions": summary["decisions"],
@@ -78,7 +79,7 @@ def print_comparison(comparison: "Comparison") -> None:
         "Device time a step": _spread(summary["device_step_us"], "mean", "us"),
         "Onset to trip": _spread(summary["trip_latency_ms"], "median", "ms"),
         "Onset to alarm": _spread(summary["alarm_latency_ms"], "median", "ms"),
-        "Speed": f"{summary['records_per_s']:.2f} records/s, {summary['times_real_time']:.2f} x real time",
+        "Speed": f"{summary['records_per_s']:.2f} records/s" + (f", {pace:.2f} x real time" if pace else ""),
         "Link": ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in summary["link"].items()),
     }
     output.print_table(("Target", comparison.target), rows.items())

@@ -64,7 +64,7 @@ def _gather(updates: Iterable["Update"]) -> dict[str, Any]:
 
 
 def _meter(reading: "Reading") -> str:
-    currents = " ".join(f"{amps:7.1f}" for amps in reading.currents_a)
+    currents = " ".join(f"{amps:5.1f}" for amps in reading.currents_a)
     percent = " ".join(f"{percent:3d}" for percent in reading.percent_to_alarm)
     state = [
         *reading.outputs,
@@ -74,8 +74,8 @@ def _meter(reading: "Reading") -> str:
     if reading.adc_overruns:
         state.append(f"{reading.adc_overruns} ADC overruns")
     return (
-        f"{reading.uptime_s:9.2f} s  abc {currents} A  residual {reading.residual_a:.1f} A  "
-        f"to alarm {percent} %  {', '.join(state) or 'not healthy'}"
+        f"{reading.uptime_s:9.2f} s  {currents} n {reading.residual_a:.1f} A  "
+        f"{percent} % to alarm  {', '.join(state) or 'not healthy'}"
     )
 
 

@@ -136,8 +136,9 @@ typedef struct {
     uint64_t trigger_uptime_ms;
     uint32_t id;
     uint32_t frames;
-    uint32_t trigger_frame;
-    uint32_t decimation;
+    uint32_t period; /* as in the decision that triggered it */
+    uint16_t trigger_frame;
+    uint16_t decimation;
 } record_reply;
 
 typedef struct {

@@ -14,8 +14,8 @@
 typedef struct {
     int16_t samples[CAPACITY * APP_WIRED_COUNT]; /* a ring */
     uint32_t next, filled, after_trigger;        /* in frames */
-    uint32_t id;
-    unsigned level; /* 0 until triggered, and once released */
+    uint32_t id, period;
+    unsigned level; /* HIF_LEVEL_INFO, which is 0, until triggered, and once released */
     uint64_t trigger_ms;
 } buffer;
 
@@ -71,14 +71,16 @@ void recorder_add(const int16_t *frames)
         finish_record();
 }
 
-void recorder_trigger(unsigned level, size_t frames_ago)
+void recorder_trigger(const hif_decision *decision, size_t frames_ago)
 {
     if (!live->level) {
         live->after_trigger = (uint32_t)frames_ago / APP_RECORDER_DECIMATION;
+        live->period = decision->period;
         live->trigger_ms = uptime_ms();
     }
-    if (level > live->level)
-        live->level = level;
+    for (unsigned index = 0; index < decision->event_count; index++)
+        if (decision->events[index].level > live->level)
+            live->level = decision->events[index].level;
 }
 
 uint32_t recorder_held_id(void)
@@ -98,8 +100,8 @@ void recorder_send(const record_request *asked)
         frames = held->filled - asked->first_frame;
     if (frames > CAPACITY - at)
         frames = CAPACITY - at;
-    record_reply head = {held->trigger_ms, held->id, held->filled, held->filled - held->after_trigger,
-                         APP_RECORDER_DECIMATION};
+    record_reply head = {held->trigger_ms, held->id, held->filled, held->period,
+                         (uint16_t)(held->filled - held->after_trigger), APP_RECORDER_DECIMATION};
     link_reply(REPLY_RECORD, &head, sizeof head, held->samples + at * APP_WIRED_COUNT,
                frames * APP_WIRED_COUNT * sizeof(int16_t));
 }

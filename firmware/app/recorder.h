@@ -11,8 +11,8 @@ void recorder_restart(void);
 /* Takes BOARD_ADC_FRAMES of the relay's frames. */
 void recorder_add(const int16_t *frames);
 
-/* Marks an event `frames_ago` frames before the end of the last block. `level` is above 0. */
-void recorder_trigger(unsigned level, size_t frames_ago);
+/* Triggers on a pickup, alarm or trip in `decision`, made `frames_ago` before the end of the last block. */
+void recorder_trigger(const hif_decision *decision, size_t frames_ago);
 
 uint32_t recorder_held_id(void);
 void recorder_send(const record_request *asked);

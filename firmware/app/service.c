@@ -87,14 +87,6 @@ static void read_input_pins(void)
     hif_block(relay, pins_settled & BOARD_INPUT_BLOCK);
 }
 
-static void note_events(const hif_decision *decision, size_t frames_ago)
-{
-    event_log_add(decision);
-    for (unsigned index = 0; index < decision->event_count; index++)
-        if (decision->events[index].level > HIF_LEVEL_INFO)
-            recorder_trigger(decision->events[index].level, frames_ago);
-}
-
 static void protect(const uint16_t *codes)
 {
     for (unsigned channel = 0; channel < APP_ADC_CHANNELS; channel++)
@@ -110,8 +102,10 @@ static void protect(const uint16_t *codes)
             continue;
         state.latest = *decision;
         drive_outputs();
-        if (decision->event_count)
-            note_events(decision, BOARD_ADC_FRAMES - used);
+        if (decision->event_count) {
+            event_log_add(decision);
+            recorder_trigger(decision, BOARD_ADC_FRAMES - used);
+        }
     }
 }
 

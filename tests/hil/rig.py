@@ -115,7 +115,7 @@ def rule_model(threshold=48):
         feature_set="default",
         features=features,
         classes=("normal", "hif"),
-        classifier={"voters": [voter]},
+        classifier={"kind": "rules", "voters": [voter]},
     )
 
 
@@ -127,7 +127,7 @@ def table_model(columns):
         feature_set="table",
         features=[{"name": f"x{index}"} for index in range(columns)],
         classes=("normal", "high"),
-        classifier={"voters": [voter]},
+        classifier={"kind": "rules", "voters": [voter]},
     )
 
 

@@ -190,17 +190,20 @@ def test_monitor_notices_a_restart(start_device, model, tmp_path):
 
 
 def test_the_residual_input_is_sampled_only_where_the_settings_wire_it(start_device, model, tmp_path):
-    settings = Settings(inputs=Inputs(full_scale_a=3000, residual_full_scale_a=100))
+    settings = Settings(inputs=Inputs(full_scale_a=3000, residual_full_scale_a=100, line_hz=60))
     with pytest.raises(InputError, match="the pico has no residual input"):
         application_sources(model, "pico", settings)
-    codes = adc(0.4)
+    codes = heavy_fault(1.4, onset_s=0.8)
     codes[:, 3] = 2048 + np.rint(1024 * np.sin(2 * np.pi * np.arange(len(codes)) / 480))
     device = start_device(
         compile_application(application_sources(model, "stm32f4", settings), tmp_path), adc=codes, speed=5
     )
     finished(device, codes)
     with open_monitor(model, None, device.url, tmp_path) as monitor:
-        reading = monitor.poll().reading
+        update = monitor.poll()
+    record, reading = comtrade.load(str(update.records[0])), update.reading
+    assert record.frequency == 50  # as tracked, and not as set
+    assert max(record.analog[3]) == pytest.approx(50, rel=0.01)
     np.testing.assert_allclose(
         [*reading.currents_a, reading.residual_a], [200, 200, 200, 50 / 2**0.5], rtol=0.01
     )
