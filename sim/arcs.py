@@ -13,7 +13,8 @@ from hifrelay.sim.circuit import Array, Device, Port, Signal
 from hifrelay.sim.span import Span, span
 
 SurfaceName = Literal["wet_soil", "grass", "wet_asphalt", "dry_soil", "dry_concrete"]
-ArcModel = Literal["diode", "dynamic", "nonlinear"]
+ArcModel = Literal["diode", "stochastic", "dynamic", "mayr", "cassie", "nonlinear", "curve"]
+COLUMN_LAWS = {"dynamic": stepping.DYNAMIC_ARC, "mayr": stepping.MAYR_ARC, "cassie": stepping.CASSIE_ARC}
 NEVER_V = 1e30
 SURFACE_KV = 11.0  # the line voltage at which SURFACES holds
 
@@ -81,20 +82,28 @@ class Contact:
         rising = signals.through(times_s, 1 - (1 - first) * np.exp(-progress))
         return lambda time_s: rising(time_s) * self._touching(time_s)
 
-    def _field_course(self, extinction: float, jitter: float) -> tuple[Signal, Signal]:
+    def _field_course(
+        self, extinction: float, jitter: float, sudden_share: float = 0.4
+    ) -> tuple[Signal, Signal]:
         """A factor for each half cycle, and the slow build-up of the contact."""
         rng, spell = self._rng, span(1, 8, log=True).draw(self._rng)
         halves = self._each(
             None, lambda n: self._burning(extinction, n, spell) * np.exp(jitter * rng.normal(size=n))
         )
-        if rng.random() < 0.4:
+        if rng.random() < sudden_share:
             return halves, self._touching
         shoulder_s = rng.uniform(0, 0.15) * (rng.random() < 0.5)
-        return halves, self._build_up(
-            rng.uniform(0.15, 0.8), span(0.02, 0.25, log=True).draw(rng), shoulder_s
-        )
+        first = 0.01 + 0.79 * rng.random() ** 2
+        return halves, self._build_up(first, span(0.02, 0.35, log=True).draw(rng), shoulder_s)
 
-    def _diodes(self, halves: Signal, contact: Signal, ohm: list[Signal], volts: list[Signal]) -> Device:
+    def _henry(self, ohm: float) -> float:
+        """Some contacts have inductance in series, as in Emanuel's own model."""
+        x_over_r = span(0.02, 0.5, log=True).draw(self._rng) * (self._rng.random() < 0.2)
+        return x_over_r * ohm * self._half_s / math.pi
+
+    def _diodes(
+        self, halves: Signal, contact: Signal, ohm: list[Signal], volts: list[Signal], henry: float = 0.0
+    ) -> Device:
         def rows(time_s: Array) -> list[Array]:
             touching = contact(time_s)
             return [
@@ -103,7 +112,7 @@ class Contact:
                 *(each(time_s) for each in volts),
             ]
 
-        return Device(stepping.DIODE_ARC, [self._port], {}, rows)
+        return Device(stepping.DIODE_ARC, [self._port], {"henry": henry}, rows)
 
     def _surface_volts(self, surface: Surface, volts: float) -> Signal:
         spread = surface.volts_spread
@@ -157,12 +166,67 @@ class Contact:
             contact,
             [self._surface_ohm(surface, ohm * (1 + sign * tilt), depth) for sign in (1, -1)],
             [self._surface_volts(surface, volts) for volts in self._thresholds(threshold, asymmetry)],
+            self._henry(ohm),
         )
 
-    def dynamic(self, amps: float, threshold: float, asymmetry: float, extinction: float) -> Device:
+    def steady_diode(self, amps: float, threshold: float, asymmetry: float) -> Device:
+        """The Emanuel model with nothing varying: every cycle is like the first."""
+        ohm = self._peak_v * clipped_sine_rms(threshold) / amps
+        tilt = asymmetry * self._rng.uniform(-0.5, 0.5)
+        return self._diodes(
+            signals.constant(1),
+            self._touching,
+            [signals.constant(ohm * (1 + sign * tilt)) for sign in (1, -1)],
+            [signals.constant(volts) for volts in self._thresholds(threshold, asymmetry)],
+            self._henry(ohm),
+        )
+
+    def stochastic(self, amps: float, threshold: float, asymmetry: float, extinction: float) -> Device:
+        """The Emanuel model with both resistances and both voltages drawn afresh every 0.1 to 30 ms."""
+        rng, ohm = self._rng, self._peak_v * clipped_sine_rms(threshold) / amps
+        every_s, ohm_spread = span(1e-4, 0.03, log=True).draw(rng), span(0.03, 0.7, log=True).draw(rng)
+        volts_spread = span(0.01, 0.25, log=True).draw(rng, at_most=1 / threshold - 1)
+
+        def about(middle: float, spread: float) -> Signal:
+            return self._each(every_s, lambda n: middle * rng.uniform(1 - spread, 1 + spread, n))
+
+        return self._diodes(
+            *self._field_course(extinction, 0, sudden_share=0.7),
+            [about(ohm, ohm_spread) for _ in "+-"],
+            [about(volts, volts_spread) for volts in self._thresholds(threshold, asymmetry)],
+            self._henry(ohm),
+        )
+
+    def curve(self, amps: float, threshold: float, asymmetry: float, extinction: float) -> Device:
+        """A smooth V-I curve with hysteresis and unequal polarities. It always builds up."""
+        rng, knee = self._rng, 1.3 * threshold
+        exponent, leakage = span(1.5, 8, log=True).draw(rng), span(0.01, 0.4, log=True).draw(rng)
+        sine = np.sin(np.linspace(0, math.pi, 64, endpoint=False))
+        heat = sine**exponent / (sine**exponent + knee**exponent)
+        leakage *= heat.max()
+        siemens = amps / (self._peak_v * math.sqrt(np.mean((sine * (leakage + heat)) ** 2)))
+        halves, contact = self._field_course(extinction, span(0.003, 0.1, log=True).draw(rng), sudden_share=0)
+        wander = self._walk(span(0.005, 0.2, log=True).draw(rng), span(0.03, 0.5, log=True).draw(rng))
+        tilt = asymmetry * rng.uniform(-0.4, 0.4)
+
+        def rows(time_s: Array) -> list[Array]:
+            level = siemens * contact(time_s) * wander(time_s)
+            return [halves(time_s), level * (1 + tilt), level * (1 - tilt)]
+
+        settings: dict[str, complex] = {
+            "volts": knee * self._peak_v,
+            "exponent": exponent,
+            "leakage": leakage,
+            "time_s": span(1e-4, 1.5e-3, log=True).draw(rng),
+        }
+        return Device(stepping.CURVE, [self._port], settings, rows)
+
+    def column(self, law: int, amps: float, threshold: float, asymmetry: float, extinction: float) -> Device:
         """An arc column with thermal lag and a wandering length, in series with the earth's resistance."""
         rng, threshold = self._rng, 0.75 * threshold  # it must overshoot its burning voltage to re-ignite
-        ohm = self._peak_v * clipped_sine_rms(threshold) / amps
+        mayr = law == stepping.MAYR_ARC  # once alight, its voltage falls almost to nothing
+        threshold = 0.25 + 0.7 * threshold if mayr else threshold  # a lower one would leave a plain sine
+        ohm = self._peak_v * clipped_sine_rms(0.02 if mayr else threshold) / amps
         halves, contact = self._field_course(extinction, span(0.005, 0.1, log=True).draw(rng))
         length = self._walk(
             span(0.03, 0.3, log=True).draw(rng) * (1 - threshold), span(0.005, 0.1, log=True).draw(rng)
@@ -179,8 +243,12 @@ class Contact:
                 down_v * stretch,
             ]
 
-        settings: dict[str, complex] = {"ohm": 0.05 * ohm, "time_s": span(4e-5, 5e-4, log=True).draw(rng)}
-        return Device(stepping.DYNAMIC_ARC, [self._port], settings, rows)
+        settings: dict[str, complex] = {
+            "ohm": 0.05 * ohm,
+            "time_s": span(4e-5, 3e-4 if mayr else 5e-4, log=True).draw(rng),
+            "leakage": span(0.03, 0.15, log=True).draw(rng) if mayr else 0.01,
+        }
+        return Device(law, [self._port], settings, rows)
 
     def nonlinear(self, amps: float, threshold: float, extinction: float) -> Device:
         """A resistance that falls smoothly with voltage and wanders in time. It has no polarity."""

@@ -1,5 +1,6 @@
 """What a feeder is doing apart from the event: frequency, sunshine, wandering load and harmonics."""
 
+import cmath
 import math
 from collections.abc import Callable
 from itertools import accumulate
@@ -17,6 +18,7 @@ from hifrelay.sim.span import Positive, PowerFactor, Share, Span, span, within
 LEAD_IN_S = 0.04  # run before each record, while harmonics fade in and the recorder's filter fills
 LAG_RADIANS = 1.5  # X/R of the lagging part of a wandering load
 HARMONIC_MIX = {3: 0.3, 5: 1.0, 7: 0.6, 11: 0.25, 13: 0.15}  # of the supply voltage, relative to the fifth
+HARMONIC_FLUTTER_HZ = span(0.5, 30, log=True)
 
 
 class Conditions(Schema):
@@ -28,25 +30,36 @@ class Conditions(Schema):
     line_scale: Annotated[Span, within(0.1, 10)] = span(1)  # multiplies the length of every line
     unbalance: Annotated[Span, within(0, 0.9)] = span(0)  # each phase's load differs by up to this share
     power_factor: PowerFactor | None = None  # by default, each load's own
+    leading_share: float = Field(0, ge=0, le=1)  # of records in which `power_factor` leads
+    generating_share: float = Field(0, ge=0, le=1)  # of records with a further inverter beyond the relay
+    generation: Positive = span(0.7, 4, log=True)  # its power over the load's; above 1, the flow reverses
     irradiance: Share = span(1)  # kW/m2
     cloud_depth: Share = span(0)
     cloud_s: Positive = span(0.2, 2)
     wander: Annotated[Span, within(0, 0.1)] = span(0)  # standard deviation as a share of load
+    flutter: Annotated[Span, within(0, 0.1)] = span(0)  # the same, for fast fluctuation during its bursts
+    flutter_hz: Annotated[Span, within(0.1, 200)] = span(2, 100, log=True)
+    flutter_one_phase_share: float = Field(0.15, ge=0, le=1)  # of records; it is then a third as deep
     appliances_per_s: Annotated[Span, within(0, 50)] = span(0)  # switchings on each phase
     appliance_kw: Positive = span(0.2, 6, log=True)
     rectifier_share: Annotated[Span, within(0, 0.3)] = span(0)  # of load, drawn in pulses at the voltage peak
     voltage_thd: Annotated[Span, within(0, 0.2)] = span(0)
-    wandering_share: float = Field(
-        0.15, gt=0, le=0.5
-    )  # the part of the load that carries all of its variation
+    harmonic_flutter: Annotated[Span, within(0, 0.5)] = span(0)  # standard deviation of those two, as a share
+    wandering_share: float = Field(0.15, gt=0, le=0.5)  # of the load; this part carries all of its variation
 
     @property
     def load_varies(self) -> bool:
-        return any(value.high for value in (self.wander, self.appliances_per_s, self.rectifier_share))
+        varying = (self.wander, self.flutter, self.appliances_per_s, self.rectifier_share)
+        return any(value.high for value in varying)
 
 
 def fade_in(time_s: Array) -> Array:
     return np.clip((time_s + LEAD_IN_S) / 0.01, 0, 1)
+
+
+def split_siemens(siemens: complex) -> tuple[float, float]:
+    """The two conductances with which a `VaryingLoad` has this admittance."""
+    return siemens.real + siemens.imag / LAG_RADIANS, -siemens.imag * (LAG_RADIANS + 1 / LAG_RADIANS)
 
 
 def _knots(end_s: float, every_s: float) -> Array:
@@ -70,6 +83,33 @@ def draw_harmonics(conditions: Conditions, rng: Generator) -> Phasors:
     return harmonics * conditions.voltage_thd.draw(rng) / np.linalg.norm(harmonics)
 
 
+def draw_harmonic_level(conditions: Conditions, rng: Generator, end_s: float) -> Signal:
+    """A factor about 1 for a source of harmonics, which fades in before the record begins."""
+    if not conditions.harmonic_flutter.high:
+        return fade_in
+    depth = conditions.harmonic_flutter.draw(rng)
+    wave = signals.flutter(rng, HARMONIC_FLUTTER_HZ.draw(rng), -LEAD_IN_S, end_s)
+    return lambda time_s: fade_in(time_s) * np.maximum(1 + depth * wave(time_s), 0)
+
+
+def draw_flutter(conditions: Conditions, rng: Generator, phases: int, end_s: float) -> list[Signal]:
+    """Each phase's fast fluctuation, as a share of its load."""
+    still = [signals.constant(0)] * phases
+    if not conditions.flutter.high:
+        return still
+    depth, hertz = conditions.flutter.draw(rng), conditions.flutter_hz.draw(rng)
+    envelope, common = signals.bursts(rng, -LEAD_IN_S, end_s), signals.flutter(rng, hertz, -LEAD_IN_S, end_s)
+    if rng.random() < conditions.flutter_one_phase_share:
+        still[rng.integers(phases)] = lambda time_s: depth / 3 * envelope(time_s) * common(time_s)
+        return still
+    apart = span(0.02, 0.3, log=True).draw(rng)
+
+    def phase(own: Signal) -> Signal:
+        return lambda time_s: depth * envelope(time_s) * (common(time_s) + apart * own(time_s))
+
+    return [phase(signals.flutter(rng, hertz, -LEAD_IN_S, end_s)) for _ in range(phases)]
+
+
 def draw_irradiance(conditions: Conditions, rng: Generator, end_s: float) -> Signal:
     clear, depth, passing_s = (
         v.draw(rng) for v in (conditions.irradiance, conditions.cloud_depth, conditions.cloud_s)
@@ -90,6 +130,8 @@ class Wander:
         self._common = self._drift()
         self._depth, self._rate = conditions.wander.draw(rng), conditions.appliances_per_s.draw(rng)
         self._rectifiers = conditions.rectifier_share.draw(rng)
+        self._rectifier_level = draw_harmonic_level(conditions, rng, end_s)
+        self._flutter_angle = cmath.exp(-1j * rng.uniform(0, 1.3))
         cosine = np.cos(np.linspace(0, 2 * math.pi, signals.PERIOD_POINTS + 1))
         pulse = np.abs(cosine) ** span(3, 40, log=True).draw(rng)
         self._pulse = pulse / np.mean(2 * pulse * cosine**2)  # draws the fundamental of a unit conductance
@@ -111,7 +153,7 @@ class Wander:
         edges_s = np.maximum.accumulate(np.append(-1.0, np.column_stack([starts_s, starts_s + 0.002])))
         return edges_s, np.repeat(levels, 2)[:-1]
 
-    def phase(self, siemens: complex, volts: complex) -> Callable[[Array], list[Array]]:
+    def phase(self, siemens: complex, volts: complex, flutter: Signal) -> Callable[[Array], list[Array]]:
         """Signals for a `VaryingLoad` across `volts`, on a phase whose whole load is `siemens`."""
         edges_s, appliances = self._appliances(abs(volts), 0.03 * abs(siemens))
         times_s = np.union1d(self._times_s, edges_s)
@@ -123,10 +165,15 @@ class Wander:
         resistive = np.maximum(total.real - lagging / (1 + LAG_RADIANS**2), 0)
         pulsed = self._rectifiers * abs(siemens) * self._rng.uniform(0.7, 1.3) * (1 + 0.1 * self._drift())
         shift = np.angle(volts) / (2 * math.pi) + self._rng.uniform(-0.01, 0.03)
+        fast_resistive, fast_lagging = split_siemens(abs(siemens) * self._flutter_angle)
 
         def conductances(time_s: Array) -> list[Array]:
-            pulses = signals.periodic(self._pulse, self._cycles(time_s), shift) * fade_in(time_s)
-            pulses *= np.interp(time_s, self._times_s, pulsed)
-            return [np.interp(time_s, times_s, resistive) + pulses, np.interp(time_s, times_s, lagging)]
+            pulses = signals.periodic(self._pulse, self._cycles(time_s), shift)
+            pulses *= np.interp(time_s, self._times_s, pulsed) * self._rectifier_level(time_s)
+            fast = flutter(time_s) * fade_in(time_s)
+            return [
+                np.interp(time_s, times_s, resistive) + pulses + fast_resistive * fast,
+                np.interp(time_s, times_s, lagging) + fast_lagging * fast,
+            ]
 
         return conductances

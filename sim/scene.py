@@ -13,15 +13,17 @@ from hifrelay.sim.conditions import (
     Conditions,
     Wander,
     draw_cycles,
+    draw_flutter,
+    draw_harmonic_level,
     draw_harmonics,
     draw_irradiance,
-    fade_in,
 )
-from hifrelay.sim.feeder import PHASES, Link, bus_of, node_of, phase_of
+from hifrelay.sim.feeder import PHASES, Infeed, Link, bus_of, node_of, phase_of
 from hifrelay.sim.site import Site
 
 Item = TypeVar("Item")
 LONGEST_DELAY_S = 1.0  # by which an event may lengthen its record
+HOSTING_CAPACITY = 0.6  # the most generation that a study adds, as a share of the file's load
 
 
 def pick(rng: Generator, items: Sequence[Item]) -> Item:
@@ -48,8 +50,10 @@ class Scene:
         scale = settings.load_a.draw(rng) / site.rated_a if settings.load_a else settings.load_scale.draw(rng)
         self._plant_scale = scale if settings.load_a else 1.0
         self._add_network(conditions.line_scale.draw(rng))
-        self._add_loads(conditions, rng, scale)
         self._add_sources(conditions, rng)
+        if site.buses_with(3) and not site.machines and rng.random() < conditions.generating_share:
+            scale = self._add_generation(rng, min(scale, HOSTING_CAPACITY), conditions.generation.draw(rng))
+        self._add_loads(conditions, rng, scale)
         self.currents: dict[str, Probe] = {}
         self.voltages: dict[str, Terms] = {}
         self._add_meter(site.relay, site.relay_bus, ["i" + phase for phase in site.phases], [])
@@ -76,6 +80,8 @@ class Scene:
         site, unbalance = self.site, conditions.unbalance.draw(rng)
         shares = {phase: scale * (1 + unbalance * rng.uniform(-1, 1)) for phase in PHASES}
         angle = lagging(conditions.power_factor.draw(rng)) if conditions.power_factor else None
+        if angle and rng.random() < conditions.leading_share:
+            angle = angle.conjugate()
         fixed = 1 - conditions.wandering_share * conditions.load_varies
         total_va = 0j
         for load in site.feeder.loads:
@@ -92,16 +98,18 @@ class Scene:
             whole = [bus for bus, phases in site.primary.items() if phases == site.phases]
             bus = pick(rng, whole or [site.relay_bus])
             pairs = self.legs(bus, site.phases, earthed=site.four_wire)
-            for start, end in pairs:
+            flutters = draw_flutter(conditions, rng, len(pairs), self.end_s + LONGEST_DELAY_S)
+            for (start, end), flutter in zip(pairs, flutters, strict=True):
                 volts = site.feeder.volts_across(start, end)
-                varying = wander.phase(total_va / len(pairs) / abs(volts) ** 2, volts)
+                varying = wander.phase(total_va / len(pairs) / abs(volts) ** 2, volts, flutter)
                 self.circuit.devices.append(
                     sources.VaryingLoad(across(start, end), varying, LAG_RADIANS / self.rad_s)
                 )
 
     def _add_sources(self, conditions: Conditions, rng: Generator) -> None:
         site, harmonics = self.site, draw_harmonics(conditions, rng)
-        self.grids = [sources.Grid(supply, self.cycles, harmonics, fade_in) for supply in site.supplies]
+        level = draw_harmonic_level(conditions, rng, self.end_s + LONGEST_DELAY_S)
+        self.grids = [sources.Grid(supply, self.cycles, harmonics, level) for supply in site.supplies]
         sunshine = draw_irradiance(conditions, rng, self.end_s + LONGEST_DELAY_S)
         self.inverters = [
             sources.Inverter(infeed, self._plant_scale, sunshine if infeed.solar else signals.constant(1))
@@ -112,6 +120,16 @@ class Scene:
         for machine in site.machines:
             self.circuit.devices.append(sources.Generator(self.circuit, machine, self.rad_s, angle))
             angle = None
+
+    def _add_generation(self, rng: Generator, scale: float, ratio: float) -> float:
+        """An inverter of `ratio` times the load. The larger of the two has `scale`; returns the load's."""
+        bus, site = self.site.buses_with(3)[0], self.site
+        watts = 3 * site.phase_v * site.rated_a * scale * min(ratio, 1)
+        terms = {node_of(bus, phase): 1.0 for phase in PHASES}
+        power_va = complex(watts, watts * rng.uniform(-0.3, 0.1))
+        infeed = Infeed(terms, math.sqrt(3) * site.feeder.phase_volts(bus), abs(power_va), power_va, False)
+        self.circuit.devices.append(sources.Inverter(infeed, 1, signals.constant(1)))
+        return scale / max(ratio, 1)
 
     def _add_meter(self, link: Link, bus: str, currents: Sequence[str], voltages: Sequence[str]) -> None:
         nodes = [node_of(bus, phase) for phase in self.site.phases_of(link, bus)]

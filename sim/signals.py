@@ -41,6 +41,22 @@ def drift(rng: Generator, count: int, memory: float) -> Array:
     return _correlate(rng.standard_normal(count), math.exp(-1 / memory))
 
 
+def flutter(rng: Generator, hertz: float, start_s: float, end_s: float) -> Signal:
+    """Noise of unit variance in a band about `hertz`, anywhere from broad to nearly a tone."""
+    times_s = np.arange(start_s, end_s + 1 / hertz, 1 / (8 * hertz))
+    memory, angle = 2 * 20 ** rng.random(), 2 * math.pi * hertz * times_s
+    along, athwart = (drift(rng, len(times_s), memory) for _ in range(2))
+    return through(times_s, along * np.cos(angle) + athwart * np.sin(angle))
+
+
+def bursts(rng: Generator, start_s: float, end_s: float) -> Signal:
+    """An envelope that moves between a lull and 1, about every 0.1 to 2 s."""
+    every_s, lull, bias = 0.03 * 15 ** rng.random(), rng.uniform(0, 0.5), rng.uniform(-0.7, 1.5)
+    times_s = np.arange(start_s, end_s + every_s, every_s)
+    active = 0.5 + 0.5 * np.tanh(3 * (drift(rng, len(times_s), 4) + bias))
+    return through(times_s, lull + (1 - lull) * active)
+
+
 def period(harmonics: Phasors) -> Array:
     """One period of the wave whose harmonic k has peak phasor `harmonics[k]`, with its first point repeated."""
     wave = np.fft.irfft(harmonics, PERIOD_POINTS) * (PERIOD_POINTS / 2)

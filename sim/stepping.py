@@ -14,7 +14,8 @@ from hifrelay.sim.circuit import Array
 
 # Laws before PRESCRIBED depend on the present voltage; the others need no solving.
 VARYING_LOAD, DIODE_ARC, DYNAMIC_ARC, POWER_LAW, RESTRIKE, CORE, RECTIFIER, BRIDGE, MOTOR, GAP = range(10)
-PRESCRIBED, INVERTER, GENERATOR = range(10, 13)
+MAYR_ARC, CASSIE_ARC, CURVE = range(10, 13)
+PRESCRIBED, INVERTER, GENERATOR = range(13, 16)
 
 # applied = source + slope * sensed, steeper by slope_up above `up` and by slope_down below `down`
 PORT = np.dtype(
@@ -24,7 +25,8 @@ PORT = np.dtype(
     ]
 )
 _SETTINGS = (
-    "ohm henry farad time_s volts amps exponent knee_wb rotor_ohm mutual_henry inertia drag rated_rad_s var"
+    "ohm henry farad time_s volts amps exponent leakage knee_wb rotor_ohm mutual_henry inertia drag "
+    "rated_rad_s var"
 )
 _MACHINE = (
     "xd xq xd1 x2 td1_s td2_s tq2_s droop governor_s exciter_s exciter_gain set_power set_field set_volts"
@@ -82,13 +84,28 @@ def _varying_load(device: Struct, port: Struct, resistive: float, lagging: float
 
 @compiled
 def _dynamic_arc(device: Struct, port: Struct, earth_siemens: float, arc_v: float, step_s: float) -> None:
-    """Kizilcay's arc, whose conductance relaxes towards |i| / (u + r |i|), in series with the earth."""
-    amps = abs(port.applied)
-    device.siemens += (
-        (amps / (arc_v + device.ohm * amps) - device.siemens) * step_s / (device.time_s + step_s)
-    )
-    device.siemens = max(device.siemens, 0.01 * earth_siemens, 1e-12)  # the channel that lets it re-ignite
+    """An arc column in series with the earth. Its conductance g relaxes over `time_s`.
+
+    Kizilcay's g tends to |i| / (u + r |i|), Mayr's to i^2 / P, and Cassie's g^2 to (i / u)^2.
+    """
+    amps, share, siemens = abs(port.applied), step_s / (device.time_s + step_s), device.siemens
+    cold = max(device.leakage * earth_siemens, 1e-12)  # the channel that lets it re-ignite
+    if device.law == MAYR_ARC:  # P is what the cold channel dissipates at u
+        siemens += (min(amps * amps / (cold * arc_v * arc_v), 1e4 * cold) - siemens) * share
+    elif device.law == CASSIE_ARC:
+        siemens = np.sqrt(siemens * siemens * (1 - share) + amps * amps / (arc_v * arc_v) * share)
+    else:
+        siemens += (amps / (arc_v + device.ohm * amps) - siemens) * share
+    device.siemens = max(siemens, cold)
     port.slope = earth_siemens * device.siemens / (earth_siemens + device.siemens)
+
+
+@compiled
+def _curve(device: Struct, port: Struct, siemens: float, step_s: float) -> None:
+    """A conductance that rises from `leakage` as a power of voltage, levels off past `volts`, and lags."""
+    rising = (abs(port.sensed) / device.volts + 1e-9) ** device.exponent
+    device.heat += (rising / (1 + rising) - device.heat) * step_s / (device.time_s + step_s)
+    port.slope = siemens * (device.leakage + device.heat)
 
 
 @compiled
@@ -246,9 +263,18 @@ def _apply_law(device: Struct, ports: Structs, signals: Array, n: int, step_s: f
         port.source, last.source = emf.real, emf.imag
     elif law == DIODE_ARC:
         burning = _half_cycle(device, port, signals[row, n])
-        port.slope_up, port.slope_down = burning * signals[row + 1, n], burning * signals[row + 2, n]
-        port.up, port.down = signals[row + 3, n], -signals[row + 4, n]
-    elif law == DYNAMIC_ARC:
+        up, down, inertia = (
+            burning * signals[row + 1, n],
+            burning * signals[row + 2, n],
+            device.henry / step_s,
+        )
+        port.slope_up, port.slope_down = up / (1 + up * inertia), down / (1 + down * inertia)
+        port.up = signals[row + 3, n] - inertia * port.applied
+        port.down = -signals[row + 4, n] - inertia * port.applied
+    elif law == CURVE:
+        burning = _half_cycle(device, port, signals[row, n])
+        _curve(device, port, burning * signals[row + 1 + (port.sensed < 0), n], step_s)
+    elif law in (DYNAMIC_ARC, MAYR_ARC, CASSIE_ARC):
         siemens = _half_cycle(device, port, signals[row, n]) * signals[row + 1, n]
         _dynamic_arc(device, port, siemens, signals[row + 2 + (port.sensed < 0), n], step_s)
     elif law == POWER_LAW:

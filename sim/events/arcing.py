@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from numpy.random import Generator
 from pydantic import Field
 
-from hifrelay.sim.arcs import SURFACE_KV, SURFACES, ArcModel, Contact, SurfaceName
+from hifrelay.sim.arcs import COLUMN_LAWS, SURFACE_KV, SURFACES, ArcModel, Contact, SurfaceName
 from hifrelay.sim.circuit import Device, Port, across
 from hifrelay.sim.events import Event, Outcome
 from hifrelay.sim.feeder import node_of
@@ -62,6 +62,7 @@ class Hif(_Arc):
     asymmetry: Share = span(0.01, 0.6, log=True)
     extinction: Annotated[Span, within(0, 0.5)] = span(0.02, 0.3, log=True)  # share of half cycles missed
     steady_share: float = Field(0.5, ge=0, le=1)  # of arcs that never go out
+    constant_share: float = Field(0.25, ge=0, le=1)  # of diode arcs in which nothing varies at all
     surfaces: tuple[SurfaceName, ...] = Field(tuple(SURFACES), min_length=1)
 
     @property
@@ -75,11 +76,17 @@ class Hif(_Arc):
         contact, surface = _contact(scene, rng, node_of(bus, phase), start_s), None
         amps, threshold, asymmetry = (v.draw(rng) for v in (self.current_a, self.arc_voltage, self.asymmetry))
         extinction = self.extinction.draw(rng) * (rng.random() >= self.steady_share)
-        if self.model == "diode":
+        if self.model == "diode" and rng.random() < self.constant_share:
+            arc = contact.steady_diode(amps, threshold, asymmetry)
+        elif self.model == "diode":
             surface = pick(rng, self.surfaces)
             arc = contact.diode(SURFACES[surface], amps, threshold, asymmetry, extinction)
-        elif self.model == "dynamic":
-            arc = contact.dynamic(amps, threshold, asymmetry, extinction)
+        elif self.model == "stochastic":
+            arc = contact.stochastic(amps, threshold, asymmetry, extinction)
+        elif self.model == "curve":
+            arc = contact.curve(amps, threshold, asymmetry, extinction)
+        elif self.model in COLUMN_LAWS:
+            arc = contact.column(COLUMN_LAWS[self.model], amps, threshold, asymmetry, extinction)
         else:
             arc = contact.nonlinear(amps, threshold, extinction)
         return _burn(scene, arc, bus, phase, surface=surface, arc_model=self.model)

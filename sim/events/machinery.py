@@ -1,18 +1,18 @@
 """Loads that are not linear: motors, drives, rectifiers, transformers, and a cold feeder section."""
 
 import math
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
 from hifrelay.sim import signals, stepping
 from hifrelay.sim.circuit import Array, Device, Port, Signal, across
-from hifrelay.sim.conditions import LAG_RADIANS
+from hifrelay.sim.conditions import LAG_RADIANS, split_siemens
 from hifrelay.sim.events import Outcome
 from hifrelay.sim.events.switching import Plant
 from hifrelay.sim.feeder import node_of
-from hifrelay.sim.scene import Scene
+from hifrelay.sim.scene import Scene, lagging
 from hifrelay.sim.sources import VaryingLoad, alpha_beta_ports
 from hifrelay.sim.span import Positive, Share, Span, span, within
 
@@ -23,11 +23,13 @@ class MotorStart(Plant):
     """An induction motor started direct on line. `current_a` is its starting current."""
 
     kind: str = "motor_start"
-    connection: Literal["three_phase"] = "three_phase"
     run_up_s: Positive = span(0.15, 2, log=True)
 
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
         bus, phases, _, amps = self._place(scene, rng)
+        if len(phases) < 3:
+            self._start_single_phase(scene, rng, scene.legs(bus, phases, earthed=False)[0], amps)
+            return Outcome(bus, phases, truth={"kind": f"motor_start_{self.connection}"})
         phase_v, rad_s = scene.site.feeder.phase_volts(bus), scene.rad_s
         leakage, rotor = rng.uniform(0.14, 0.22), rng.uniform(0.02, 0.045)  # per unit
         base_ohm = phase_v / (amps * leakage)
@@ -47,6 +49,20 @@ class MotorStart(Plant):
         )
         scene.circuit.devices.append(Device(stepping.MOTOR, ports, settings, lambda time_s: [live(time_s)]))
         return Outcome(bus, phases)
+
+    def _start_single_phase(self, scene: Scene, rng: Generator, leg: tuple[str, str], amps: float) -> None:
+        """An admittance that falls from its locked-rotor value to its running one as the motor speeds up."""
+        locked = amps / scene.volts(*leg) * lagging(rng.uniform(0.55, 0.85))
+        running = abs(locked) / rng.uniform(3.5, 7) * lagging(rng.uniform(0.75, 0.97))
+        progress = np.linspace(0, 3, 121)
+        path = running + (locked - running) / (1 + progress ** rng.uniform(4, 12))
+        times_s = np.append(scene.onset_s, scene.onset_s + 0.001 + self.run_up_s.draw(rng) * progress)
+        rows = [
+            signals.through(times_s, np.append(0, row)) for row in np.array([*map(split_siemens, path)]).T
+        ]
+        scene.circuit.devices.append(
+            VaryingLoad(across(*leg), lambda time_s: [row(time_s) for row in rows], LAG_RADIANS / scene.rad_s)
+        )
 
 
 class Rectifier(Plant):

@@ -1,0 +1,65 @@
+"""Linear loads whose size keeps changing: soft starters and ramped heaters, crushers, compressors and saws."""
+
+import math
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from hifrelay.sim import signals
+from hifrelay.sim.circuit import Array, Signal, across
+from hifrelay.sim.conditions import LAG_RADIANS, split_siemens
+from hifrelay.sim.events import Outcome
+from hifrelay.sim.events.switching import Plant
+from hifrelay.sim.scene import Scene, lagging
+from hifrelay.sim.sources import VaryingLoad
+from hifrelay.sim.span import Positive, Share, Span, span, within
+
+
+class _Varying(Plant):
+    power_factor: Annotated[Span, within(0.56, 1)] = span(0.65, 1)
+
+    def _level(self, scene: Scene, rng: Generator) -> Signal:
+        """The load over time, as a share of `current_a`."""
+        raise NotImplementedError
+
+    def apply(self, scene: Scene, rng: Generator) -> Outcome:
+        bus, phases, earthed, amps = self._place(scene, rng)
+        legs, level = scene.legs(bus, phases, earthed), self._level(scene, rng)
+        leg_a = amps / (1 if earthed or len(legs) == 1 else math.sqrt(3))
+        parts = split_siemens(leg_a / scene.volts(*legs[0]) * lagging(self.power_factor.draw(rng)))
+
+        def conductances(time_s: Array) -> list[Array]:
+            share = level(time_s)
+            return [part * share for part in parts]
+
+        scene.circuit.devices += [
+            VaryingLoad(across(*leg), conductances, LAG_RADIANS / scene.rad_s) for leg in legs
+        ]
+        return Outcome(bus, phases, truth={"kind": f"{self.kind}_{self.connection}"})
+
+
+class LoadRamp(_Varying):
+    kind: str = "load_ramp"
+    action: Literal["on", "off"] = "on"
+    ramp_s: Positive = span(0.02, 2, log=True)
+
+    def _level(self, scene: Scene, rng: Generator) -> Signal:
+        progress = np.linspace(0, 1, 41)
+        rising = progress ** span(0.5, 2, log=True).draw(rng)
+        times_s = scene.onset_s + self.ramp_s.draw(rng) * progress
+        return signals.through(times_s, rising if self.action == "on" else 1 - rising)
+
+
+class FluctuatingLoad(_Varying):
+    """A load that comes on and then fluctuates, alike on all its phases."""
+
+    kind: str = "fluctuating_load"
+    depth: Share = span(0.03, 0.4, log=True)  # standard deviation, as a share of its mean
+    fluctuation_hz: Annotated[Span, within(0.1, 200)] = span(1, 30, log=True)
+
+    def _level(self, scene: Scene, rng: Generator) -> Signal:
+        on = signals.through([scene.onset_s, scene.onset_s + span(0.001, 0.1, log=True).draw(rng)], [0, 1])
+        depth = self.depth.draw(rng)
+        wave = signals.flutter(rng, self.fluctuation_hz.draw(rng), scene.onset_s, scene.end_s)
+        return lambda time_s: on(time_s) * np.maximum(1 + depth * wave(time_s), 0)
