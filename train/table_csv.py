@@ -1,6 +1,7 @@
 """Reads a feature table saved as delimited text, and tells numbers from categories."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from hifrelay.train.columns import Column
 MAX_NUMBERED_LEVELS = 10
 # Among numbers these mean that there is no value; among words they are words.
 _ALSO_WORDS = ("None", "null", "NULL", "-", "--", "---")
+_DECORATED = re.compile(r"[^\w]{0,3}\d[\d.,]*\D{0,5}")  # such as (6.3), 6.3-, $6, <0.1 and 6.3 kA
 
 
 def read_csv(path: Path, max_cells: int) -> tuple[list[Column], np.ndarray]:
@@ -65,14 +67,9 @@ def _column(path: Path, name: str, cells: Sequence[str], lines: list[int], diale
             pass  # blanks, words or grouped digits: go a distinct cell at a time
     values = {cell: _number(cell, dialect) for cell in dict.fromkeys(cells)}
     words = [cell for cell, value in values.items() if value is None]
-    numbers = [value for value in values.values() if value is not None and not math.isnan(value)]
-    if (
-        words
-        and len(numbers) > len(words)
-        and (len(numbers) > MAX_NUMBERED_LEVELS or not all(number.is_integer() for number in numbers))
-    ):
+    if words and _mostly_measurements(values, words):
         line = lines[cells.index(words[0])]
-        raise InputError(f"{path}: line {line}: {name}: {words[0][:40]!r} is not a number, as the others are")
+        raise InputError(f"{path}: line {line}: {name}: {words[0][:40]!r} is not a plain number")
     levels: tuple[str, ...] = ()
     if words:
         known = [cell for cell, value in values.items() if value == value or cell in _ALSO_WORDS]
@@ -82,3 +79,12 @@ def _column(path: Path, name: str, cells: Sequence[str], lines: list[int], diale
         levels = tuple(spellings[key] for key in places)
         values |= {cell: places[cell.casefold()] for cell in known}
     return Column(name, np.fromiter(map(values.__getitem__, cells), np.float64, len(cells)), levels)
+
+
+def _mostly_measurements(values: dict[str, float | None], words: list[str]) -> bool:
+    """Whether a column with words in it was meant as numbers, and so must not be taken for categories."""
+    numbers = [value for value in values.values() if value is not None and not math.isnan(value)]
+    decorated = sum(bool(_DECORATED.fullmatch(word)) for word in words)
+    count = len(numbers) + decorated
+    fractional = not all(number.is_integer() for number in numbers)
+    return count > len(words) - decorated and (count > MAX_NUMBERED_LEVELS or fractional)

@@ -89,6 +89,8 @@ def read_table(path: Path | str, label_column: str | None = None, labelled: bool
     label = _find_label(path, columns, label_column)
     group = next((each for each in columns if each is not label and _key(each.name) == GROUP_NAME), None)
     features, notes = [], []
+    if label_column is None and _key(label.name) not in LABEL_NAMES:
+        notes.append(f"the label is the last column, {label.name!r}; --label names another")
     for column in columns:
         if column is label or column is group:
             continue

@@ -6,7 +6,7 @@ import typer
 
 from hifrelay.base.errors import InputError
 from hifrelay.cli import options
-from hifrelay.cli.output import note, print_json, print_table
+from hifrelay.cli.output import note, print_json, print_table, printable
 
 if TYPE_CHECKING:
     from hifrelay.train.explanation import Explanation, Listing, RuleEntry
@@ -56,8 +56,7 @@ def command(
 
 
 def _say(line: str = "") -> None:
-    """Names come from users' files, and must not steer the terminal."""
-    print("".join(character if character.isprintable() else " " for character in line))
+    print(printable(line))
 
 
 def _print_rule(rule: "RuleEntry") -> None:

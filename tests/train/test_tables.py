@@ -67,6 +67,12 @@ def test_no_header_loses_no_row(saved):
     assert (len(table), table.columns[0].name, table.columns[0].values[0]) == (3, "column 1", 5.1)
 
 
+def test_a_few_numbers_beside_a_word_are_categories(saved):
+    table = read_table(saved("doors,kind\n2,a\n4,b\n5more,a\n3,b\n"))
+    assert table.columns[0].levels == ("2", "3", "4", "5more")
+    assert table.notes == ("the label is the last column, 'kind'; --label names another",)
+
+
 def test_label_and_group_columns(saved):
     path = saved("kind,x,y,group\n10,1.5,2,p\n2,2.5,3,q\n10,3.5,4,p\n2,1.0,3,\n")
     for label in ("KIND", "1"):
@@ -84,7 +90,9 @@ def test_label_and_group_columns(saved):
         ("label\nx\ny\n", "t.csv", "no feature column"),
         ("a,A,label\n1,2,x\n", "t.csv", "two columns are named 'A'"),
         ("a,b\n1,0.5\n2,0.7\n", "t.csv", "b: holds measurements"),
-        ("a,label\n1.5,x\n2.5,y\n3.S,x\n", "t.csv", "line 4: a: '3.S' is not a number"),
+        ("a,label\n1.5,x\n2.5,y\n3.S,x\n", "t.csv", "line 4: a: '3.S' is not a plain number"),
+        ("a,label\n(1.5),x\n(2.5),y\n3.5,x\n", "t.csv", "line 2: a: .* is not a plain number"),
+        ("a,label\n" + "".join(f"{amps} kA,x\n" for amps in range(12)), "t.csv", "line 2: a: '0 kA' is not"),
         ("a,label\n1,x\ninf,y\n", "t.csv", "line 3: a: is infinite"),
         ("a,label\n1,x\n2,y\n1,y\n3,4,x\n", "t.csv", "line 5: has 3 cells"),
         ("a,class,label\n1,x,y\n", "t.csv", "may be the label"),

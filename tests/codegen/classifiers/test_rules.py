@@ -1,16 +1,13 @@
 """The stored rules, their wording, and their C."""
 
-import subprocess
-
 import numpy as np
 import pytest
-from elftools.elf.elffile import ELFFile
 from pydantic import ValidationError
 from sklearn.datasets import make_classification
 
+from bench.counting import build
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers import MISSING, Rules
-from hifrelay.codegen.compiler import zig
 from hifrelay.codegen.features import Feature, FrontEnd, feature_set
 from hifrelay.codegen.library import library_sources
 from hifrelay.codegen.model import Model, load_model, save_model
@@ -174,7 +171,7 @@ def test_the_ends_of_the_16_bit_range():
 
 
 @pytest.mark.parametrize("waveform", [True, False])
-def test_the_flash_estimate_bounds_real_code(waveform, tmp_path):
+def test_size_and_speed_on_a_cortex_m0(waveform):
     X, y = make_classification(2500, 30, n_informative=8, n_classes=8, class_sep=2, random_state=0)
     X, classes = np.rint(X * (100 if waveform else 1e7)).astype(np.int32), tuple("abcdefgh")
     classifier = fit_classifier("vote", X, y, 8, nominal=None if waveform else [])
@@ -182,21 +179,20 @@ def test_the_flash_estimate_bounds_real_code(waveform, tmp_path):
     model = (
         waveform_model(classifier, 30, classes) if waveform else table_model(classifier, features, classes)
     )
-    for name, text in library_sources(model).items():
-        (tmp_path / name).write_text(text)
-    target = [
-        "-target",
-        "thumb-freestanding-eabi",
-        "-mcpu=cortex_m0plus",
-        "-Os",
-        "-Wall",
-        "-Wextra",
-        "-Werror",
-    ]
-    subprocess.run(
-        [zig(), "cc", *target, "-c", "hif_classifier.c", "-o", "rules.o"], cwd=tmp_path, check=True
+    sources = library_sources(model)
+    program = build(
+        {name: sources[name] for name in ("hif_model.h", "hif_classifier.c")},
+        ["hif_classify"],
+        "cortex-m0plus",
+        flags=["-Os"],
     )
-    with (tmp_path / "rules.o").open("rb") as file:
-        sections = ELFFile(file).iter_sections()
-        used = sum(each["sh_size"] for each in sections if each.name.startswith((".text", ".rodata")))
-    assert 0.6 * classifier.flash_bytes < used <= classifier.flash_bytes
+    assert 0.6 * classifier.flash_bytes < program.flash_bytes <= classifier.flash_bytes <= 24 * 1024
+
+    rows = X[:200].astype(np.int16 if waveform else np.int32)
+    row_at, votes_at, fired_at = (program.allocate(bytes(128)) for _ in range(3))
+    for row, expected in zip(rows, Relay(model).classify(rows)[0], strict=True):
+        program.write(row_at, row.tobytes())
+        program.instructions = 0
+        program.call("hif_classify", row_at, votes_at, fired_at)
+        assert program.read(votes_at, 16) == expected.tobytes()
+        assert program.instructions < (3000 if waveform else 10_000)
