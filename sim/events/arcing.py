@@ -36,7 +36,7 @@ class _Arc(Event):
 
 
 class SurfaceHif(_Arc):
-    """The diode model on the paper's ranges for one surface, scaled so that any voltage gives the same amps."""
+    """The diode model on the paper's ranges for one surface, scaled to give the same amps at any voltage."""
 
     kind: str = "surface_hif"
     surface: SurfaceName
@@ -78,7 +78,8 @@ class Hif(_Arc):
         extinction = self.extinction.draw(rng) * (rng.random() >= self.steady_share)
         if self.model == "diode" and rng.random() < self.constant_share:
             arc = contact.steady_diode(amps, threshold, asymmetry)
-        elif self.model == "diode":
+            return _burn(scene, arc, bus, phase, arc_model="constant_diode")
+        if self.model == "diode":
             surface = pick(rng, self.surfaces)
             arc = contact.diode(SURFACES[surface], amps, threshold, asymmetry, extinction)
         elif self.model == "stochastic":
