@@ -1,5 +1,6 @@
 #include "adc_input.h"
 
+#include "app_config.h"
 #include "board.h"
 
 #define TOP_CODE 4095
@@ -16,19 +17,27 @@ static int32_t clamp(int32_t value, int32_t low, int32_t high)
     return value < low ? low : value > high ? high : value;
 }
 
-void adc_convert(adc_bias *bias, const uint16_t *codes, unsigned code_stride, int16_t *samples,
-                 unsigned sample_stride)
+/* Codes between these are off the rails, and fit a sample whatever the bias. */
+#define LOWEST_PLAIN_CODE (MAX_BIAS_COUNTS / COUNTS_PER_CODE)
+#define HIGHEST_PLAIN_CODE (TOP_CODE - LOWEST_PLAIN_CODE)
+
+__attribute__((noinline)) static int32_t near_rail(int32_t code, int32_t zero)
+{
+    if (code == 0 || code == TOP_CODE)
+        return code ? INT16_MAX : INT16_MIN;
+    return clamp(code * COUNTS_PER_CODE - zero, INT16_MIN, INT16_MAX);
+}
+
+void adc_convert(adc_bias *bias, const uint16_t *codes, int16_t *samples)
 {
     int32_t zero = MID_CODE * COUNTS_PER_CODE + bias->stages[1] / BIAS_ONE, sum = 0;
+#pragma GCC unroll 8
     for (unsigned frame = 0; frame < BOARD_ADC_FRAMES; frame++) {
-        int32_t code = codes[frame * code_stride] & TOP_CODE;
-        int32_t sample = code * COUNTS_PER_CODE - zero;
+        int32_t code = codes[frame * APP_ADC_INPUTS];
+        bool plain = code >= LOWEST_PLAIN_CODE && code <= HIGHEST_PLAIN_CODE;
         sum += code;
-        if (code == 0 || sample < INT16_MIN)
-            sample = INT16_MIN;
-        else if (code == TOP_CODE || sample > INT16_MAX)
-            sample = INT16_MAX;
-        samples[frame * sample_stride] = (int16_t)sample;
+        samples[frame * APP_ADC_CHANNELS] =
+            (int16_t)(__builtin_expect(plain, true) ? code * COUNTS_PER_CODE - zero : near_rail(code, zero));
     }
     /* |mean| <= 2^27, so no difference below overflows. */
     const int32_t frames = BOARD_ADC_FRAMES;

@@ -11,9 +11,8 @@ typedef struct {
     int32_t stages[2]; /* in 1/4096 of a sample count */
 } adc_bias;
 
-/* Converts BOARD_ADC_FRAMES codes, `code_stride` apart, to samples `sample_stride` apart.
+/* Converts BOARD_ADC_FRAMES codes, APP_ADC_INPUTS apart, to samples APP_ADC_CHANNELS apart.
  * A code at either rail becomes full scale whatever the bias, so that the relay still sees clipping. */
-void adc_convert(adc_bias *bias, const uint16_t *codes, unsigned code_stride, int16_t *samples,
-                 unsigned sample_stride);
+void adc_convert(adc_bias *bias, const uint16_t *codes, int16_t *samples);
 
 #endif

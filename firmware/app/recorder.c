@@ -58,6 +58,7 @@ void recorder_add(const int16_t *frames)
         int16_t *out = column++;
         for (unsigned frame = 0; frame < BLOCK_FRAMES; frame++, out += APP_WIRED_COUNT) {
             int32_t sum = 0;
+#pragma GCC unroll 4
             for (unsigned part = 0; part < APP_RECORDER_DECIMATION; part++, sample += APP_ADC_CHANNELS)
                 sum += *sample;
             *out = (int16_t)(sum / (int32_t)APP_RECORDER_DECIMATION);

@@ -91,8 +91,7 @@ static void protect(const uint16_t *codes)
 {
     for (unsigned channel = 0; channel < APP_ADC_CHANNELS; channel++)
         if (APP_WIRED_CHANNELS >> channel & 1u)
-            adc_convert(&biases[channel], codes + input_of_channel[channel], APP_ADC_INPUTS, frames + channel,
-                        APP_ADC_CHANNELS);
+            adc_convert(&biases[channel], codes + input_of_channel[channel], frames + channel);
     recorder_add(frames);
     read_input_pins();
     for (size_t used = 0; used < BOARD_ADC_FRAMES;) {

@@ -32,6 +32,7 @@ static int top_bit(uint32_t value)
     return 31 - __builtin_clz(value);
 #else
     int bit = 0;
+    HIF_UNROLL(5)
     for (int half = 16; half > 0; half >>= 1) {
         if (value >> half) {
             value >>= half;
@@ -41,6 +42,18 @@ static int top_bit(uint32_t value)
     return bit;
 #endif
 }
+
+#ifdef __ARM_ARCH_6M__
+/* Four 16-bit products take half the time of the compilers' general 64-bit one. No partial sum overflows. */
+int32_t hif_mul_q30(int32_t value, int32_t factor)
+{
+    const int32_t value_high = value >> 16, value_low = value & 0xffff;
+    const int32_t factor_high = factor >> 16, factor_low = factor & 0xffff;
+    const int32_t first = value_high * factor_low + (int32_t)((uint32_t)value_low * (uint32_t)factor_low >> 16);
+    const int32_t second = value_low * factor_high + (first & 0x3fff);
+    return (int32_t)((uint32_t)(value_high * factor_high) * 4u + (uint32_t)((first >> 14) + (second >> 14)));
+}
+#endif
 
 hif_polar hif_to_polar(hif_phasor z)
 {

@@ -9,6 +9,16 @@
 #define HIF_ONE_Q15 32768
 #define HIF_OCTAVE 4096
 
+/* Put before a hot loop. Other compilers leave the loop as it is, with the same result. */
+#define HIF_PRAGMA(text) _Pragma(#text)
+#if defined(__clang__)
+#define HIF_UNROLL(turns) HIF_PRAGMA(unroll turns)
+#elif defined(__GNUC__) && __GNUC__ >= 8
+#define HIF_UNROLL(turns) HIF_PRAGMA(GCC unroll turns)
+#else
+#define HIF_UNROLL(turns)
+#endif
+
 typedef struct {
     int32_t re, im;
 } hif_phasor;
@@ -53,10 +63,14 @@ static inline int32_t hif_mul_q15(int32_t value, int32_t factor)
 #endif
 }
 
+#ifdef __ARM_ARCH_6M__
+int32_t hif_mul_q30(int32_t value, int32_t factor);
+#else
 static inline int32_t hif_mul_q30(int32_t value, int32_t factor)
 {
     return (int32_t)(((int64_t)value * factor) >> 30);
 }
+#endif
 
 static inline hif_phasor hif_sum(hif_phasor a, hif_phasor b)
 {

@@ -13,7 +13,13 @@ void hif_sampler_set_period(hif_sampler *sampler, int32_t period)
     const int32_t bin_length = period / HIF_BINS;
     sampler->until_close += bin_length - sampler->bin_length;
     sampler->bin_length = bin_length;
-    sampler->per_frame = (int32_t)(((uint64_t)1 << 46) / (uint32_t)bin_length);
+    /* 2^46 / bin_length by long division: a 64-bit one would bring in 1.4 kB of library. */
+    uint32_t quotient = 0, rest = UINT32_C(1) << 22;
+    for (int byte = 0; byte < 3; byte++) {
+        quotient = (quotient << 8) + (rest << 8) / (uint32_t)bin_length;
+        rest = (rest << 8) % (uint32_t)bin_length;
+    }
+    sampler->per_frame = (int32_t)quotient;
 }
 
 static void accumulate(hif_sampler *sampler, const int16_t *frame, int32_t count)

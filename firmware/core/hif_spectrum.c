@@ -3,22 +3,43 @@
 #define QUARTER (HIF_BINS / 4)
 #define HALF (HIF_BINS / 2)
 
+/* weighted(value * VALUE_SCALE, weight * WEIGHT_SCALE) is hif_mul_q15(value, weight), for |value| < 2^29.
+ * Scaled so, it is the top word of a product, which a Cortex-M4 finds and adds in one instruction. */
+#ifdef __ARM_FEATURE_DSP
+#define VALUE_SCALE 4
+#define WEIGHT_SCALE HIF_ONE_Q15
+static inline int32_t weighted(int32_t value, int32_t weight)
+{
+    return (int32_t)(((int64_t)value * weight) >> 32);
+}
+#else
+#define VALUE_SCALE 1
+#define WEIGHT_SCALE 1
+#define weighted hif_mul_q15
+#endif
+
 /* cos(i / 32 turn), Q15 */
-static const int32_t cosines[HIF_BINS] = {
-    32768, 32138, 30274, 27246, 23170, 18205, 12540, 6393, 0, -6393, -12540, -18205, -23170, -27246,
-    -30274, -32138, -32768, -32138, -30274, -27246, -23170, -18205, -12540, -6393, 0, 6393, 12540,
-    18205, 23170, 27246, 30274, 32138,
+enum {
+    C0 = 32768 * WEIGHT_SCALE,
+    C1 = 32138 * WEIGHT_SCALE,
+    C2 = 30274 * WEIGHT_SCALE,
+    C3 = 27246 * WEIGHT_SCALE,
+    C4 = 23170 * WEIGHT_SCALE,
+    C5 = 18205 * WEIGHT_SCALE,
+    C6 = 12540 * WEIGHT_SCALE,
+    C7 = 6393 * WEIGHT_SCALE
 };
 
-static inline int32_t cosine(int step)
-{
-    return cosines[step & (HIF_BINS - 1)];
-}
-
-static inline int32_t sine(int step)
-{
-    return cosine(step + 3 * QUARTER);
-}
+/* The cosine and sine of h * n / 32 turn, at [h - 1][n]. */
+static const hif_phasor weights[HIF_HARMONICS - 1][QUARTER + 1] = {
+    {{C0, 0}, {C1, C7}, {C2, C6}, {C3, C5}, {C4, C4}, {C5, C3}, {C6, C2}, {C7, C1}, {0, C0}},
+    {{C0, 0}, {C2, C6}, {C4, C4}, {C6, C2}, {0, C0}, {-C6, C2}, {-C4, C4}, {-C2, C6}, {-C0, 0}},
+    {{C0, 0}, {C3, C5}, {C6, C2}, {-C7, C1}, {-C4, C4}, {-C1, C7}, {-C2, -C6}, {-C5, -C3}, {0, -C0}},
+    {{C0, 0}, {C4, C4}, {0, C0}, {-C4, C4}, {-C0, 0}, {-C4, -C4}, {0, -C0}, {C4, -C4}, {C0, 0}},
+    {{C0, 0}, {C5, C3}, {-C6, C2}, {-C1, C7}, {-C4, -C4}, {C7, -C1}, {C2, -C6}, {C3, C5}, {0, C0}},
+    {{C0, 0}, {C6, C2}, {-C4, C4}, {-C2, -C6}, {0, -C0}, {C2, -C6}, {C4, C4}, {-C6, C2}, {-C0, 0}},
+    {{C0, 0}, {C7, C1}, {-C2, C6}, {-C5, -C3}, {C4, -C4}, {C3, C5}, {-C6, C2}, {-C1, -C7}, {0, -C0}},
+};
 
 void hif_spectrum_measure(hif_spectrum *spectrum, const int32_t *first_half, const int32_t *second_half,
                           int harmonics)
@@ -31,10 +52,10 @@ void hif_spectrum_measure(hif_spectrum *spectrum, const int32_t *first_half, con
         const int32_t even = first_half[n] + second_half[n], odd = first_half[n] - second_half[n];
         const int32_t even_mirror = first_half[HALF - n] + second_half[HALF - n];
         const int32_t odd_mirror = first_half[HALF - n] - second_half[HALF - n];
-        folded[0][n].re = even + even_mirror;
-        folded[0][n].im = even - even_mirror;
-        folded[1][n].re = odd - odd_mirror;
-        folded[1][n].im = odd + odd_mirror;
+        folded[0][n].re = (even + even_mirror) * VALUE_SCALE;
+        folded[0][n].im = (even - even_mirror) * VALUE_SCALE;
+        folded[1][n].re = (odd - odd_mirror) * VALUE_SCALE;
+        folded[1][n].im = (odd + odd_mirror) * VALUE_SCALE;
         total += even + even_mirror;
     }
     spectrum->harmonic[0].re = total >> 5;
@@ -44,13 +65,14 @@ void hif_spectrum_measure(hif_spectrum *spectrum, const int32_t *first_half, con
         const int32_t sign = h & 1 ? -1 : 1;
         const int32_t middle = (first_half[QUARTER] + sign * second_half[QUARTER]) * ((h + 1) & 2 ? -1 : 1);
         int32_t re = first_half[0] + sign * second_half[0] + (h & 1 ? 0 : middle);
-        int32_t im = h & 1 ? middle : 0;
+        int32_t minus_im = h & 1 ? -middle : 0;
+        HIF_UNROLL(7)
         for (int n = 1; n < QUARTER; n++) {
-            re += hif_mul_q15(folded[h & 1][n].re, cosine(h * n));
-            im -= hif_mul_q15(folded[h & 1][n].im, sine(h * n));
+            re += weighted(folded[h & 1][n].re, weights[h - 1][n].re);
+            minus_im += weighted(folded[h & 1][n].im, weights[h - 1][n].im);
         }
         spectrum->harmonic[h].re = re >> 4;
-        spectrum->harmonic[h].im = im >> 4;
+        spectrum->harmonic[h].im = -minus_im >> 4;
     }
 }
 
@@ -69,9 +91,10 @@ int32_t hif_spectrum_crest(const hif_spectrum *spectrum)
     for (int n = 0; n <= QUARTER; n++) {
         /* The same folding: four partial sums give four points of the waveform. */
         hif_phasor part[2] = {{spectrum->harmonic[0].re, 0}, {0, 0}};
+        HIF_UNROLL(7)
         for (int h = 1; h < HIF_HARMONICS; h++) {
-            part[h & 1].re += hif_mul_q15(spectrum->harmonic[h].re, cosine(h * n));
-            part[h & 1].im += hif_mul_q15(spectrum->harmonic[h].im, sine(h * n));
+            part[h & 1].re += weighted(spectrum->harmonic[h].re * VALUE_SCALE, weights[h - 1][n].re);
+            part[h & 1].im += weighted(spectrum->harmonic[h].im * VALUE_SCALE, weights[h - 1][n].im);
         }
         crest = hif_max(crest, hif_abs(part[0].re + part[0].im) + hif_abs(part[1].re + part[1].im));
         crest = hif_max(crest, hif_abs(part[0].re - part[0].im) + hif_abs(part[1].re - part[1].im));

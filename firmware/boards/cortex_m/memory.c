@@ -5,6 +5,7 @@
 typedef uint32_t __attribute__((may_alias)) word;
 
 void *memcpy(void *restrict to, const void *restrict from, size_t count);
+void *memmove(void *to, const void *from, size_t count);
 void *memset(void *to, int value, size_t count);
 
 /* Stores are volatile so that no compiler turns these loops back into calls. */
@@ -18,6 +19,16 @@ void *memcpy(void *restrict to, const void *restrict from, size_t count)
     }
     for (; done < count; done++) {
         ((volatile char *)to)[done] = ((const char *)from)[done];
+    }
+    return to;
+}
+
+/* Rare and short, so a byte at a time. */
+void *memmove(void *to, const void *from, size_t count)
+{
+    for (size_t done = 0; done < count; done++) {
+        size_t at = (uintptr_t)to < (uintptr_t)from ? done : count - 1 - done;
+        ((volatile char *)to)[at] = ((const char *)from)[at];
     }
     return to;
 }
