@@ -28,7 +28,7 @@ def show_progress() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="hifrelay")
+        app(arguments, prog_name="hifrelay", obj=arguments or sys.argv[1:])  # a report quotes `obj`
     except HifError as error:
         output.note(f"error: {error}")
         sys.exit(error.exit_status)

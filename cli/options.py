@@ -5,6 +5,16 @@ from typing import Annotated
 
 import typer
 
+from hifrelay.base.errors import InputError
+
+
+def _page_path(path: Path | None) -> Path | None:
+    """Checked before the work. With the page's name forgotten, `--report a.cfg b.cfg` must not harm a.cfg."""
+    if path and path.exists() and (path.is_dir() or path.suffix.lower() not in (".html", ".htm")):
+        raise InputError(f"--report {path}: exists and is not an HTML file; name a FILE.html to write")
+    return path
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value on standard output.")]
 Data = Annotated[
     Path, typer.Argument(metavar="DATA", help="A simulated data set, a path,label list, or a feature table.")
@@ -24,7 +34,8 @@ LineHz = Annotated[
     float | None, typer.Option("--line-hz", metavar="HZ", help="Line frequency, if the file's is wrong.")
 ]
 Report = Annotated[
-    Path | None, typer.Option("--report", metavar="FILE.html", help="Also write an HTML page.")
+    Path | None,
+    typer.Option("--report", metavar="FILE.html", help="Also write an HTML page.", callback=_page_path),
 ]
 Method = Annotated[str, typer.Option("--method", help="The classifier; a wrong name lists them all.")]
 Features = Annotated[

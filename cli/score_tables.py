@@ -1,4 +1,4 @@
-"""Lays out an evaluation as tables, for the terminal and the HTML report alike."""
+"""Lays out results as tables, for the terminal and the HTML report alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,6 +26,7 @@ class Table:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
+    shaded: bool = False  # a square of counts, whose diagonal is good
 
 
 def _decimal(value: float | None) -> str:
@@ -45,7 +46,7 @@ def _shares(title: str, first: str, shares: Mapping[str, Mapping[str, Any]]) -> 
     return Table(title, (first, *_SHARE_HEADER), rows)
 
 
-def _verdict_tables(result: Mapping[str, Any]) -> Iterator[Table]:
+def verdict_tables(result: Mapping[str, Any]) -> Iterator[Table]:
     rows = []
     for key, name in _SCORES.items():
         if result.get(key) is not None:
@@ -65,6 +66,7 @@ def _verdict_tables(result: Mapping[str, Any]) -> Iterator[Table]:
         "Confusion: a row for each true class",
         ("", *result["classes"]),
         [(name, *row) for name, row in zip(result["classes"], result["confusion"], strict=True)],
+        shaded=True,
     )
     columns = ("precision", "recall", "f_measure", "roc_area")
     yield Table(
@@ -152,7 +154,7 @@ def event_tables(events: Mapping[str, Any]) -> Iterator[Table]:
 
 
 def score_tables(result: Mapping[str, Any]) -> list[Table]:
-    tables = [*_verdict_tables(result), *(event_tables(result["events"]) if "events" in result else ())]
+    tables = [*verdict_tables(result), *(event_tables(result["events"]) if "events" in result else ())]
     return [table for table in tables if table.rows]
 
 
@@ -172,3 +174,27 @@ def reproduction_table(paper: str, rows: Sequence["Row"]) -> Table:
             for row in rows
         ],
     )
+
+
+def _spread(figures: dict[str, Any] | None, middle: str, unit: str) -> str:
+    if figures is None:
+        return "-"
+    records = f" (records: {figures['records']})" if "records" in figures else ""
+    return f"{middle} {figures[middle]:.1f} {unit}, worst {figures['worst']:.1f} {unit}{records}"
+
+
+def comparison_rows(summary: Mapping[str, Any]) -> dict[str, object]:
+    """Of one target's comparison with the host."""
+    pace = summary["times_real_time"]
+    return {
+        "Records": summary["records"],
+        "Decisions": summary["decisions"],
+        "Mismatches": summary["mismatches"],
+        "Host accuracy": percent(summary["host_accuracy"]),
+        "Device accuracy": percent(summary["device_accuracy"]),
+        "Device time a step": _spread(summary["device_step_us"], "mean", "us"),
+        "Onset to trip": _spread(summary["trip_latency_ms"], "median", "ms"),
+        "Onset to alarm": _spread(summary["alarm_latency_ms"], "median", "ms"),
+        "Speed": f"{summary['records_per_s']:.2f} records/s" + (f", {pace:.2f} x real time" if pace else ""),
+        "Link": ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in summary["link"].items()),
+    }

@@ -211,6 +211,10 @@ def compare_trials(
     return comparison
 
 
+def sampled_indices(count: int, limit: int | None) -> list[int]:
+    return sorted(random.Random(0).sample(range(count), min(limit or count, count)))
+
+
 def compare(
     model: Model,
     data: Data,
@@ -219,7 +223,7 @@ def compare(
     limit: int | None = None,
 ) -> Comparison:
     """Shares the records among `targets`. `limit` takes a fixed random sample, as data is often sorted."""
-    chosen = sorted(random.Random(0).sample(range(len(data)), min(limit or len(data), len(data))))
+    chosen = sampled_indices(len(data), limit)
     truths = truths_of(data)
     trials = map(Trial, stimuli(data, model, chosen, settings), (truths[index] for index in chosen))
     return compare_trials(model, trials, targets, len(chosen))

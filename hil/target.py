@@ -13,7 +13,7 @@ from hifrelay.codegen.model import Model
 from hifrelay.hil.device import Device, Run
 from hifrelay.hil.link import LinkError, open_link
 from hifrelay.hil.protocol import Fault, Request
-from hifrelay.host.relay import Relay
+from hifrelay.host.relay import HOST_TWIN, Relay
 from hifrelay.host.stimulus import Stimulus
 
 
@@ -34,7 +34,7 @@ class Target(ABC):
 class HostTarget(Target):
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.description = "host twin (the device's C, compiled for this computer)"
+        self.description = HOST_TWIN
         self._relay = Relay(model)
 
     def measure(self, stimulus: Stimulus) -> Run:

@@ -22,15 +22,22 @@ class Event:
     rules: tuple[str, ...] = ()  # what each member of the classifier fired, where the classifier had a say
 
 
+def fired_rules(model: Model, fired: NDArray[np.integer]) -> tuple[str, ...]:
+    """What each member of the classifier did in one step, in words."""
+    if not model.classifier:
+        return ()
+    return tuple(
+        f"{member}: {model.classifier.describe(model, index, int(fired[index]))}"
+        for index, member in enumerate(model.members)
+    )
+
+
 def name_event(event: np.void, fired: NDArray[np.integer] | None, time_s: float, model: Model) -> Event:
     """Name one `hif_event`, with the rules in `fired` if that is given."""
     element = ELEMENTS[event["element"]]
     rules: tuple[str, ...] = ()
-    if fired is not None and model.classifier and element in _USES_RULES:
-        rules = tuple(
-            f"{member}: {model.classifier.describe(model, index, int(fired[index]))}"
-            for index, member in enumerate(model.members)
-        )
+    if fired is not None and element in _USES_RULES:
+        rules = fired_rules(model, fired)
     phases = "".join(name for bit, name in enumerate("abc") if event["phases"] >> bit & 1)
     kind = (BUILT_IN_KINDS + model.classes)[event["kind"]]
     return Event(time_s, kind, phases, LEVELS[event["level"]], element, rules)

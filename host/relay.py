@@ -16,6 +16,8 @@ from hifrelay.codegen.library import library_sources
 from hifrelay.codegen.model import Model
 from hifrelay.host.stimulus import Stimulus
 
+HOST_TWIN = "host twin (the device's C, compiled for this computer)"
+
 _DECLARATIONS = """
 bool hif_init(void *relay, const void *settings);
 void hif_block(void *relay, bool blocked);

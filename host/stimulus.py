@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,7 @@ class Stimulus:
     full_scale_a: float = 1.0
     name: str = "recording"
     notes: tuple[str, ...] = ()  # what scaling did that the user should know
+    ranges: Mapping[str, float] = field(default_factory=dict)  # amps or volts at full scale, by wired role
 
 
 class Scaler:
@@ -98,9 +99,8 @@ class Scaler:
             if role in self._ranges:
                 counts = np.rint(channels[role] * (32768 / self._ranges[role]))
                 frames[:, column] = np.clip(counts, -32768, 32767, out=counts)
-        return Stimulus(
-            frames, self.config, self.front_end.rate_hz, self.full_scale_a, self.name, tuple(self.notes)
-        )
+        rate_hz, notes = self.front_end.rate_hz, tuple(self.notes)
+        return Stimulus(frames, self.config, rate_hz, self.full_scale_a, self.name, notes, self._ranges)
 
 
 def _doubled_to_fit(full_scale: float, peak: float) -> float:

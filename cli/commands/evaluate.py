@@ -7,6 +7,7 @@ from hifrelay.cli import options, output
 
 
 def command(
+    context: typer.Context,
     data: options.Data,
     model: options.ModelFile = None,
     settings: options.SettingsFile = None,
@@ -21,6 +22,7 @@ def command(
     channels: options.Channels = None,
     rate: options.Rate = None,
     line_hz: options.LineHz = None,
+    report: options.Report = None,
     json: options.Json = False,
 ) -> None:
     """Score a model, or cross-validate a method, through the device's own C."""
@@ -31,7 +33,7 @@ def command(
     from hifrelay.host.reading import ReadOptions
     from hifrelay.train.data import options_for
     from hifrelay.train.evaluation import evaluate_model, evaluate_recipe
-    from hifrelay.train.fitting import Recipe
+    from hifrelay.train.fitting import Recipe, train_model
 
     reading, recipe = ReadOptions(channels, rate, line_hz), Recipe(method, features, seed)
     if folds is None:
@@ -45,12 +47,19 @@ def command(
     elif model or settings:
         raise InputError("--folds trains its own models; leave out --model and --settings")
     else:
-        result = evaluate_recipe(
-            recipe, inputs.open_for_training(data, features, reading, label), folds, repeats
-        )
+        examples = inputs.open_for_training(data, features, reading, label)
+        result = evaluate_recipe(recipe, examples, folds, repeats)
 
     if json:
         output.print_json(result)
     else:
         for table in score_tables(result):
             output.print_table(table.header, table.rows, table.title)
+    if report:
+        from hifrelay.cli.report.page import write_page
+        from hifrelay.cli.report.pages import evaluation_page
+
+        shown = loaded if folds is None else train_model(examples, recipe)
+        write_page(
+            evaluation_page(context.obj, data, examples, shown, load_settings(settings), result), report
+        )

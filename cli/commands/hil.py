@@ -1,16 +1,14 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from hifrelay.base.errors import CheckError
 from hifrelay.cli import options, output
 
-if TYPE_CHECKING:
-    from hifrelay.hil.comparison import Comparison
-
 
 def command(
+    context: typer.Context,
     data: Annotated[
         Path,
         typer.Argument(metavar="DATA", help="A data set, a path,label list, a feature table or a .hifcase."),
@@ -32,10 +30,12 @@ def command(
     rate: options.Rate = None,
     line_hz: options.LineHz = None,
     label: options.Label = None,
+    report: options.Report = None,
     json: options.Json = False,
 ) -> None:
     """Stream records to a device, and compare its every decision with the host's."""
     from hifrelay.cli.inputs import open_noting, refuse_overwriting
+    from hifrelay.cli.score_tables import comparison_rows
     from hifrelay.codegen.model import load_model
     from hifrelay.codegen.settings import load_settings
     from hifrelay.hil.case import SUFFIX, load_case
@@ -55,31 +55,13 @@ def command(
     if json:
         output.print_json(comparison.summary() | {"case": case and str(case)})
     else:
-        print_comparison(comparison)
+        output.print_table(("Target", comparison.target), comparison_rows(comparison.summary()).items())
+    if report:
+        from hifrelay.cli.report.page import write_page
+        from hifrelay.cli.report.pages import hil_page
+
+        write_page(
+            hil_page(context.obj, data, opened, loaded, load_settings(settings), board, comparison), report
+        )
     if comparison.failure:
         raise CheckError(comparison.failure + (f"; saved as {case}" if case else ""))
-
-
-def _spread(figures: dict[str, Any] | None, middle: str, unit: str) -> str:
-    if figures is None:
-        return "-"
-    records = f" (records: {figures['records']})" if "records" in figures else ""
-    return f"{middle} {figures[middle]:.1f} {unit}, worst {figures['worst']:.1f} {unit}{records}"
-
-
-def print_comparison(comparison: "Comparison") -> None:
-    summary = comparison.summary()
-    pace = summary["times_real_time"]
-    rows = {
-        "Records": summary["records"],
-        "Decisions": summary["decisions"],
-        "Mismatches": summary["mismatches"],
-        "Host accuracy": output.percent(summary["host_accuracy"]),
-        "Device accuracy": output.percent(summary["device_accuracy"]),
-        "Device time a step": _spread(summary["device_step_us"], "mean", "us"),
-        "Onset to trip": _spread(summary["trip_latency_ms"], "median", "ms"),
-        "Onset to alarm": _spread(summary["alarm_latency_ms"], "median", "ms"),
-        "Speed": f"{summary['records_per_s']:.2f} records/s" + (f", {pace:.2f} x real time" if pace else ""),
-        "Link": ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in summary["link"].items()),
-    }
-    output.print_table(("Target", comparison.target), rows.items())

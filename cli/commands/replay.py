@@ -3,14 +3,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hifrelay.base.errors import InputError
+from hifrelay.base.errors import CheckError, InputError
 from hifrelay.cli import options, output
 
 if TYPE_CHECKING:
-    from hifrelay.api.replay import Replayed
+    from hifrelay.api.replayer import Replayed
+
+DRAWN_RECORDS = 12
 
 
 def command(
+    context: typer.Context,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")],
     model: options.ModelFile = None,
     settings: options.SettingsFile = None,
@@ -22,30 +25,44 @@ def command(
     channels: options.Channels = None,
     rate: options.Rate = None,
     line_hz: options.LineHz = None,
+    report: options.Report = None,
     json: options.Json = False,
 ) -> None:
     """Run recordings through the relay, and list its events."""
-    from dataclasses import asdict
-
-    from hifrelay.api.replay import Replayer
+    from hifrelay.api.replayer import Replayer
     from hifrelay.codegen.model import load_model
     from hifrelay.codegen.settings import load_settings
     from hifrelay.host.reading import ReadOptions
 
-    with Replayer(load_model(model), load_settings(settings), board, port) as replayer:
-        results = list(replayer.files(files, ReadOptions(channels, rate, line_hz)))
+    loaded, chosen = load_model(model), load_settings(settings)
+    with Replayer(loaded, chosen, board, port) as replayer:
+        results = replayer.files(files, ReadOptions(channels, rate, line_hz), DRAWN_RECORDS if report else 0)
     if json:
-        output.print_json([asdict(result) | {"path": str(result.path)} for result in results])
+        output.print_json([result.summary() for result in results])
     for result in results:
         for note in result.notes:
             output.note(f"note: {result.path}: {note}")
         if not json and not result.error:
             _print_events(result, rules)
+    if report:
+        from hifrelay.cli.report.page import write_page
+        from hifrelay.cli.report.pages import replay_page
+
+        write_page(replay_page(context.obj, results, loaded, chosen, board), report)
+    _raise_failures(results)
+
+
+def _raise_failures(results: list["Replayed"]) -> None:
     errors = [result.error for result in results if result.error]
     if len(results) == 1 and errors:
         raise InputError(errors[0])
     for error in errors:
         output.note(f"error: {error}")
+    for result in results:
+        if result.first_mismatch:
+            raise CheckError(
+                f"{result.path}: {result.target} differs from the host at {result.first_mismatch}"
+            )
     if errors:
         raise InputError(f"{len(errors)} of {len(results)} files could not be read")
 

@@ -24,7 +24,12 @@ HEADING_NAMES = ("names", "channels", "columns", "channelnames", "labels", "head
 
 
 def open_arrays(path: Path, options: ReadOptions) -> Source:
-    variables = dict(_flattened("", _load_mat(path) if path.suffix.lower() == ".mat" else _load_npz(path)))
+    return array_source(path, _load_mat(path) if path.suffix.lower() == ".mat" else _load_npz(path), options)
+
+
+def array_source(path: Path, arrays: Mapping[str, Any], options: ReadOptions) -> Source:
+    """`path` only names the arrays in messages."""
+    variables = dict(_flattened("", arrays))
     numeric = {
         name: array for name, array in variables.items() if array.dtype.kind in "iuf" and array.ndim <= 2
     }

@@ -31,6 +31,13 @@ def find_recordings(paths: Iterable[Path | str]) -> list[Path]:
     return list(found.values())
 
 
+def files_of(path: Path) -> list[Path]:
+    """The files that make up one recording: both of a COMTRADE pair, header first."""
+    if path.suffix.lower() in (".cfg", ".dat", ".hdr", ".inf") and (header := sibling(path, ".cfg")):
+        return [file for file in (header, sibling(header, ".dat")) if file]
+    return [path]
+
+
 def _walk(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise error

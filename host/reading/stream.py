@@ -1,7 +1,7 @@
 """From a file to evenly sampled channels by role, whole or a chunk at a time."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
+from hifrelay.host.reading.arrays import array_source
 from hifrelay.host.reading.formats import open_source
 from hifrelay.host.reading.line import choose_line_hz, measure_line_hz
 from hifrelay.host.reading.mending import filled, onto_grid
@@ -106,10 +107,22 @@ class Stretch:
         return Recording(dict(zip(file.roles, values, strict=True)), run.grid_hz, file.line_hz, file.name)
 
 
-@contextmanager
-def open_recording(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> Iterator[RecordingFile]:
+def open_recording(
+    path: Path | str, options: ReadOptions = DEFAULT_OPTIONS
+) -> AbstractContextManager[RecordingFile]:
     """Check a file from end to end, in bounded memory, and offer its samples."""
-    source = open_source(Path(path), options)
+    return _checked(open_source(Path(path), options), options)
+
+
+def open_samples(
+    channels: Mapping[str, NDArray], options: ReadOptions, name: str = "samples"
+) -> AbstractContextManager[RecordingFile]:
+    """Arrays by name get the same checks and mending as a file's channels."""
+    return _checked(array_source(Path(name), channels, options), options)
+
+
+@contextmanager
+def _checked(source: Source, options: ReadOptions) -> Iterator[RecordingFile]:
     roles = assign_roles(source, options)
     if roles.problem:
         raise InputError(f"{source.path}: {roles.problem}{_line_problem(source, options)}")
