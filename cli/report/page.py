@@ -89,7 +89,7 @@ def legible(text: object, most: int = MOST_CHARACTERS) -> str:
 
 def _is_wide(table: Table) -> bool:
     columns = zip_longest(table.header, *table.rows[:MOST_ROWS], fillvalue="")
-    return table.shaded or sum(4 + max(len(str(cell)) for cell in column) for column in columns) > 76
+    return table.shaded or sum(4 + max(len(str(cell)) for cell in column) for column in columns) > 84
 
 
 def write_page(page: Page, path: Path) -> None:

@@ -13,8 +13,8 @@ from hifrelay.base.progress import track
 from hifrelay.cli.output import percent
 from hifrelay.cli.report import provenance, sections
 from hifrelay.cli.report.charts import paper_chart
-from hifrelay.cli.report.page import MOST_ROWS, Block, Chart, Page, Remark, Section, Tile
-from hifrelay.cli.report.records import HOW_TO_READ, event_text, example_card, replay_card
+from hifrelay.cli.report.page import MOST_ROWS, Block, Card, Chart, Page, Remark, Section, Tile
+from hifrelay.cli.report.records import HOW_TO_READ, event_text, example_card, replay_card, with_glossary
 from hifrelay.cli.score_tables import Table, reproduction_table
 from hifrelay.codegen.boards import BOARDS
 from hifrelay.codegen.model import Model
@@ -35,14 +35,16 @@ MOST_CHARTED_ROWS = 40
 Arguments = Sequence[str]
 
 
-def _cards(model: Model, data: Data, settings: Settings | None) -> list[Block]:
+def _cards(model: Model, data: Data, settings: Settings | None) -> list[Card]:
     examples = first_of_each_class(model, data, settings)
     return [example_card(example, model) for example in track(examples, "Drawing the report", len(examples))]
 
 
 def _examples_section(model: Model, data: Data, settings: Settings | None, intro: str = "") -> Section:
     intro = f"The first of each class, up to eight. {intro} {HOW_TO_READ if model.front_end else ''}"
-    return Section("Records" if model.front_end else "Rows", _cards(model, data, settings), intro)
+    return Section(
+        "Records" if model.front_end else "Rows", with_glossary(_cards(model, data, settings), model), intro
+    )
 
 
 def _origin(data: Data) -> str:
@@ -173,7 +175,7 @@ def replay_page(
         [
             Section("Files", listing),
             device,
-            Section("Records", cards, some + HOW_TO_READ),
+            Section("Records", with_glossary(cards, model), some + HOW_TO_READ),
             sections.footprint_section(images, failures),
             Section(repeat.title, [*repeat.blocks, *(inputs if hashes else ())]),
         ],
@@ -233,7 +235,7 @@ def demo_page(arguments: Arguments, demo: "Demo") -> Page:
         )
         for image in images
     ]
-    first, *others = _cards(demo.model, demo.test, None)
+    first, *others = with_glossary(_cards(demo.model, demo.test, None), demo.model)
     facts = [
         *provenance.data_facts(demo.training.path, demo.training, "Training data"),
         *provenance.data_facts(demo.test.path, demo.test, "Test data"),

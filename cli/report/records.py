@@ -1,5 +1,6 @@
 """A card for each record: its waveforms, its events and the rules that fired."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -64,6 +65,18 @@ def replay_card(result: Replayed, model: Model) -> Card:
     return Card(
         str(result.path), badge, about, blocks + _trace_blocks(result.trace, result.events, model, None)
     )
+
+
+def with_glossary(cards: Sequence[Card], model: Model) -> list[Block]:
+    """The cards, and then the meaning of each feature that their rules name."""
+    tables = [
+        block for card in cards for block in card.blocks if isinstance(block, Table) and not block.header
+    ]
+    words = {word for table in tables for (rule,) in table.rows for word in re.findall(r"\w+", str(rule))}
+    rows = [
+        (each.name, each.description) for each in model.features if each.name in words and each.description
+    ]
+    return [*cards, *([Table("Features in these rules", ("name", "meaning"), rows)] if rows else [])]
 
 
 def _trace_blocks(trace: Trace, events: Sequence[Event], model: Model, onset_s: float | None) -> list[Block]:

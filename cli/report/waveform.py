@@ -47,6 +47,9 @@ def excerpt_chart(
     for axes, (name, waves) in zip(rows, panels.items(), strict=False):
         _draw_waves(axes, trace, waves)
         axes.set_ylabel(name)
+    if "residual, A" in panels:  # so that the rounding of the samples does not fill the panel
+        least_a, (low_a, high_a) = rows[0].get_ylim()[1] / 500, rows[1].get_ylim()
+        rows[1].set_ylim(min(low_a, -least_a), max(high_a, least_a))
     _draw_bands(rows[-2], trace, currents, events)
     _draw_votes(rows[-1], trace, classes)
     rows[-1].set(xlim=(trace.start_s, trace.end_s), xlabel="time, s")
