@@ -38,6 +38,15 @@ Report = Annotated[
     typer.Option("--report", metavar="FILE.html", help="Also write an HTML page.", callback=_page_path),
 ]
 Method = Annotated[str, typer.Option("--method", help="The classifier; a wrong name lists them all.")]
+Pool = Annotated[
+    str | None, typer.Option("--pool", help="An ensemble's members: methods like forest,knn,part, or paper.")
+]
+Search = Annotated[
+    int, typer.Option("--search", metavar="N", min=0, help="Try N points of each learner's grid, by 5 folds.")
+]
+Params = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of the method, like k=9.")
+]
 Features = Annotated[
     str, typer.Option("--features", help="The feature set, such as paper. Default: the study's own.")
 ]

@@ -186,10 +186,12 @@ def _spread(figures: dict[str, Any] | None, middle: str, unit: str) -> str:
 def comparison_rows(summary: Mapping[str, Any]) -> dict[str, object]:
     """Of one target's comparison with the host."""
     pace = summary["times_real_time"]
+    floats = f"floats, not bit-exact; {percent(summary['float_disagreement'])} differ from double precision"
     return {
         "Records": summary["records"],
         "Decisions": summary["decisions"],
         "Mismatches": summary["mismatches"],
+        "Arithmetic": "integers, bit-exact" if summary["bit_exact"] else floats,
         "Host accuracy": percent(summary["host_accuracy"]),
         "Device accuracy": percent(summary["device_accuracy"]),
         "Device time a step": _spread(summary["device_step_us"], "mean", "us"),

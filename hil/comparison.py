@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.progress import track
+from hifrelay.codegen.classifiers.floats import FloatModel
 from hifrelay.codegen.layout import OUTPUTS
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
@@ -50,6 +51,7 @@ class Outcome:
     worst_step_s: float | None
     latency_s: dict[str, float]  # from the true onset to each output that rose after it
     link: dict[str, int]
+    float_agreement: tuple[bool, ...] | None = None  # of each step with scikit-learn, for a float model
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ class Comparison:
         """What `hifrelay hil --json` prints."""
         labelled = [outcome for outcome in self.outcomes if outcome.label is not None]
         first = self.first_mismatch
+        floats = [each.float_agreement for each in self.outcomes if each.float_agreement is not None]
         return {
             "target": self.target,
             "model_hash": self.model_hash,
@@ -97,6 +100,8 @@ class Comparison:
             "records": len(self.outcomes),
             "decisions": self.decisions,
             "mismatches": self.mismatches,
+            "bit_exact": not floats,
+            "float_disagreement": _mean([not agrees for steps in floats for agrees in steps]),
             "host_accuracy": _mean([each.host_verdict == each.label for each in labelled]),
             "device_accuracy": _mean([each.device_verdict == each.label for each in labelled]),
             "first_mismatch": first and {"record": first[0].name, **asdict(first[1])},
@@ -146,6 +151,14 @@ def _verdict(decisions: NDArray[np.void], model: Model) -> str | None:
     return dict(enumerate(model.classes)).get(int(decisions["verdict"][-1])) if len(decisions) else None
 
 
+def _float_agreement(decisions: NDArray[np.void], model: Model) -> tuple[bool, ...] | None:
+    """The host twin rounds as the device does, so only double precision shows what the export changed."""
+    if not isinstance(model.classifier, FloatModel):
+        return None
+    steps = decisions[decisions["classified"] > 0]
+    return tuple((model.classifier.predict(steps["features"]) == steps["votes"].argmax(axis=1)).tolist())
+
+
 def _outcome(relay: Relay, trial: Trial, run: Run, wall_s: float) -> Outcome:
     expected = relay.run(trial.stimulus)
     step_s = run.step_s if len(run.decisions) else None
@@ -162,6 +175,7 @@ def _outcome(relay: Relay, trial: Trial, run: Run, wall_s: float) -> Outcome:
         worst_step_s=None if step_s is None else float(step_s.max()),
         latency_s=_latencies(run, trial),
         link={name: getattr(run, name) for name in LINK_COUNTS},
+        float_agreement=_float_agreement(run.decisions, relay.model),
     )
 
 

@@ -5,6 +5,10 @@ from typing import Any
 
 # Loaded on first use, since scikit-learn and numba take a second to import.
 _HOMES = {
+    **{
+        f"{name}Classifier": "pool.selection"
+        for name in ("DESP", "KNORAE", "KNORAU", "MCB", "METADES", "OLA")
+    },
     "DecisionTableClassifier": "rules.table",
     "JRipClassifier": "rules.jrip",
     "MDLDiscretiser": "rules.discretiser",

@@ -45,7 +45,7 @@ def truths_of(data: Data) -> list[Truth]:
     if isinstance(data, FeatureTable):
         groups = [None] * len(data) if data.groups is None else [str(group) for group in data.groups]
         return [Truth(data.classes[y], group) for y, group in zip(data.y, groups, strict=True)]
-    return list(data.truths) if isinstance(data, DataSet | LabelList) else [record.truth for record in data]
+    return list(data.truths) if hasattr(data, "truths") else [record.truth for record in data]
 
 
 def features_for(data: Data, asked: str = "default") -> str:

@@ -47,6 +47,10 @@ def _pool(target: str, summary: str, **params: Any) -> Method:
     return Method(summary, f"hifrelay.train.pool.{target}", params)
 
 
+def _combined(form: str, summary: str) -> Method:
+    return _pool("ensembles:combined", summary, form=form)
+
+
 METHODS = {
     "vote": _rules("vote", "decision table, JRip and PART on Fayyad-Irani bins", discretise="ordered"),
     "vote-nominal": _rules(
@@ -72,6 +76,17 @@ METHODS = {
     "lightgbm": _pool("boosters:lightgbm", "LightGBM; needs hifrelay[boosters]"),
     "catboost": _pool("boosters:catboost", "CatBoost; needs hifrelay[boosters]"),
     "knn": _pool("neighbours:knn", "k nearest neighbours in a bounded reference set"),
+    "majority": _pool("ensembles:majority", "a pool of methods, with a vote each"),
+    "stacked-tree": _combined("stacked-tree", "a tree on a pool's votes"),
+    "stacked-logistic": _combined("stacked-logistic", "logistic regression on a pool's votes"),
+    "ola": _combined("ola", "the member of a pool that does best nearby"),
+    "desp": _combined("desp", "the members that beat chance nearby"),
+    "knora-e": _combined("knora-e", "the members that make no mistake nearby"),
+    "knora-u": _combined("knora-u", "members vote as often as they are right nearby"),
+    "mcb": _combined("mcb", "the best member on nearby rows that the pool treats alike"),
+    "meta-des": _combined("meta-des", "the members that naive Bayes expects to be right"),
+    "svm": _pool("floats:svm", "a support vector machine, in floats; not bit-exact"),
+    "logistic": _pool("floats:logistic", "logistic regression, in floats; not bit-exact"),
 }
 
 
@@ -107,4 +122,9 @@ def fit_classifier(
         raise InputError(f"labels: expected {len(X)} class indices from 0 to {class_count - 1}")
     module, function = chosen.target.split(":")
     data = TrainingSet(X, y, class_count, sample_weight, groups, seed, nominal)
-    return getattr(import_module(module), function)(data, **{**chosen.params, **params})
+    try:
+        return getattr(import_module(module), function)(data, **{**chosen.params, **params})
+    except (TypeError, ValueError) as error:  # how Python and scikit-learn refuse a setting
+        if not params or isinstance(error, InputError):
+            raise
+        raise InputError(f"{method} with {', '.join(params)}: {str(error).splitlines()[0]}") from None

@@ -16,6 +16,9 @@ def command(
     ] = None,
     repeats: Annotated[int, typer.Option(min=1, max=100, help="Repeat the cross-validation.")] = 1,
     method: options.Method = "vote",
+    pool: options.Pool = None,
+    search: options.Search = 0,
+    params: options.Params = None,
     features: options.Features = "default",
     seed: options.Seed = 0,
     label: options.Label = None,
@@ -35,12 +38,11 @@ def command(
     from hifrelay.train.evaluation import evaluate_model, evaluate_recipe
     from hifrelay.train.fitting import Recipe, train_model
 
-    reading, recipe = ReadOptions(channels, rate, line_hz), Recipe(method, features, seed)
+    reading = ReadOptions(channels, rate, line_hz)
+    recipe = Recipe(method, features, seed, params=inputs.method_params(pool, search, params))
     if folds is None:
         if recipe != Recipe() or repeats > 1:
-            raise InputError(
-                "--method, --features, --seed and --repeats are for cross-validation; add --folds"
-            )
+            raise InputError("--method and the other training options are for cross-validation; add --folds")
         loaded = load_model(model)
         examples = inputs.open_noting(data, options_for(loaded, reading), label)
         result = evaluate_model(loaded, examples, load_settings(settings))

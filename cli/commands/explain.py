@@ -40,6 +40,10 @@ def command(
 
     model = load_model(model_file)
     path = data or record
+    if path is None and (outline := getattr(model.classifier, "outline", None)):
+        if as_json:
+            return print_json({"hash": model.hash, "classes": model.classes, "outline": outline(model)})
+        return print("\n".join(map(printable, outline(model))))
     if path is None:
         listing = explanation.list_rules(model)
         return print_json(asdict(listing)) if as_json else _print_listing(listing)

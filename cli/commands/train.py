@@ -10,6 +10,9 @@ def command(
     data: options.Data,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
     method: options.Method = "vote",
+    pool: options.Pool = None,
+    search: options.Search = 0,
+    params: options.Params = None,
     features: options.Features = "default",
     seed: options.Seed = 0,
     label: options.Label = None,
@@ -19,14 +22,15 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Train a model on what the device's own C computes."""
-    from hifrelay.cli.inputs import open_for_training, refuse_overwriting
+    from hifrelay.cli.inputs import method_params, open_for_training, refuse_overwriting
     from hifrelay.codegen.model import save_model
     from hifrelay.host.reading import ReadOptions
     from hifrelay.train.fitting import Recipe, train_model
 
     refuse_overwriting(out, data)
+    recipe = Recipe(method, features, seed, params=method_params(pool, search, params))
     examples = open_for_training(data, features, ReadOptions(channels, rate, line_hz), label)
-    model = train_model(examples, Recipe(method, features, seed))
+    model = train_model(examples, recipe)
     save_model(model, out)
     summary = {
         "model": str(out),

@@ -7,12 +7,16 @@ from typing import Annotated
 
 from pydantic import Field
 
+from hifrelay.codegen.classifiers.ensemble import Ensemble
+from hifrelay.codegen.classifiers.floats import FloatModel
 from hifrelay.codegen.classifiers.neighbours import Neighbours
 from hifrelay.codegen.classifiers.network import Network
 from hifrelay.codegen.classifiers.rules import Rules
 from hifrelay.codegen.classifiers.trees import Trees
 from hifrelay.codegen.classifiers.votes import MISSING, VOTE_ONE
 
-Classifier = Annotated[Rules | Network | Trees | Neighbours, Field(discriminator="kind")]
+Classifier = Annotated[
+    Rules | Network | Trees | Neighbours | Ensemble | FloatModel, Field(discriminator="kind")
+]
 
 __all__ = ["MISSING", "VOTE_ONE", "Classifier", "Rules"]

@@ -5,7 +5,14 @@ from importlib import import_module
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.features.definition import Feature, FeatureSet, FrontEnd
 
-_MODULES = {"default": "feeder", "paper": "feeder", "table": "table"}
+_MODULES = {
+    "default": "feeder",
+    "paper": "feeder",
+    "sequence": "sequence",
+    "series-arc": "series_arc",
+    "series-arc-paper": "series_arc",
+    "table": "table",
+}
 
 
 def feature_set(name: str) -> FeatureSet:

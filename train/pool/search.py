@@ -13,6 +13,7 @@ from hifrelay.train.methods import TrainingSet
 
 FOLDS = 5
 _DEPTHS, _ROUNDS = [2, 4, 6, 8, 10], [2, 4, 8, 10, 200]
+_LEAF_ROWS, _CONFIDENCES = [2, 5, 10, 20], [0.05, 0.25, 0.5]
 # The paper also searches over seeds, which would only pick the luckiest.
 GRIDS: dict[str, dict[str, list[Any]]] = {
     "knn": {
@@ -46,7 +47,7 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
         "data_sample_strategy": ["bagging", "goss"],
     },
     "catboost": {"learning_rate": [0.1, 0.01, 0.001], "max_depth": _DEPTHS, "n_estimators": _ROUNDS},
-    # The paper has none of these three, so the values are ours.
+    # The paper has none of the rest, so the values are ours.
     "boosted-trees": {"learning_rate": [0.1, 0.3], "max_depth": [2, 3, 4, 6], "n_estimators": [10, 30, 100]},
     "adaboost": {
         "learning_rate": [0.5, 1.0],
@@ -54,6 +55,15 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
         "n_estimators": [30, 100],
     },
     "svm": {"C": [1, 10, 100], "gamma": [0.01, 0.03, 0.1, 0.3]},
+    "logistic": {"C": [0.01, 0.1, 1, 10, 100]},
+    "DecisionTableClassifier": {"coarse_bins": [False, True]},
+    "JRipClassifier": {"min_weight": _LEAF_ROWS},
+    "PARTClassifier": {"min_weight": _LEAF_ROWS, "confidence": _CONFIDENCES},
+    "RuleVoteClassifier": {
+        "jrip__min_weight": _LEAF_ROWS,
+        "part__min_weight": _LEAF_ROWS,
+        "part__confidence": _CONFIDENCES,
+    },
 }
 
 
@@ -71,27 +81,28 @@ def held_out_folds(data: TrainingSet, folds: int) -> list[tuple[np.ndarray, np.n
 
 
 def fit_best(name: str, estimator: BaseEstimator, data: TrainingSet, search: int, **params: Any) -> Any:
-    """Fit with `params`, or with the best of those settings and `search` points of the grid, by 5-fold accuracy.
+    """The estimator's classes count from 0 through those present, as boosters need."""
+    return _fit(tune(name, estimator, data, search, **params), data)
 
-    The estimator's classes count from 0 through those present, as boosters need.
-    """
-    try:
-        estimator.set_params(**params)
-    except ValueError as error:
-        raise InputError(f"{name}: {error}") from None
-    candidates: list[dict[str, Any]] = [{}]
-    if search:
-        grid = {key: values for key, values in GRIDS[name].items() if key not in params}
-        candidates += ParameterSampler(grid, min(search, len(ParameterGrid(grid))), random_state=data.seed)
-        folds = held_out_folds(data, FOLDS)
-        fewest = min(len(train) for train, _ in folds)
-        candidates = [each for each in candidates if each.get("n_neighbors", 1) <= fewest]
-        right = [
-            sum(_right(clone(estimator).set_params(**candidate), data, *fold) for fold in folds)
-            for candidate in track(candidates, f"Searching {name}", len(candidates))
-        ]
-        estimator.set_params(**candidates[int(np.argmax(right))])
-    return _fit(estimator, data)
+
+def tune(name: str, estimator: BaseEstimator, data: TrainingSet, search: int = 0, **params: Any) -> Any:
+    """Set `params`, and then try `search` points of the grid against the defaults, by 5-fold accuracy."""
+    known = estimator.get_params().keys() | GRIDS[name].keys()
+    if name != "catboost" and (unknown := params.keys() - known):  # CatBoost lists only those already set
+        raise ValueError(f"{min(unknown)} is not one of its settings")
+    estimator.set_params(**params)
+    if not search:
+        return estimator
+    grid = {key: values for key, values in GRIDS[name].items() if key not in params}
+    points = ParameterSampler(grid, min(search, len(ParameterGrid(grid))), random_state=data.seed)
+    folds = held_out_folds(data, FOLDS)
+    fewest = min(len(train) for train, _ in folds)
+    candidates = [{}, *(each for each in points if each.get("n_neighbors", 1) <= fewest)]
+    right = [
+        sum(_right(clone(estimator).set_params(**candidate), data, *fold) for fold in folds)
+        for candidate in track(candidates, f"Searching {name}", len(candidates))
+    ]
+    return estimator.set_params(**candidates[int(np.argmax(right))])
 
 
 def _fit(estimator: BaseEstimator, data: TrainingSet) -> Any:

@@ -29,7 +29,7 @@ class Nodes:
 
 
 def last_below(thresholds: ArrayLike, goes_below: Callable[..., np.ndarray] = np.less_equal) -> list[int]:
-    """The largest integers that still go below, for a library that first rounds a feature to 32-bit floats."""
+    """The largest integers that still go below, for a library that rounds features to 32-bit floats."""
     limits = np.asarray(thresholds, np.float64)
     low = np.clip(np.floor(limits) - 256, MISSING, -MISSING - 2).astype(np.int64)
     for step in 2 ** np.arange(9, -1, -1):

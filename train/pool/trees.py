@@ -66,7 +66,7 @@ def boosted_trees(data: TrainingSet, search: int = 0, **params: Any) -> Trees:
 
 
 def adaboost(data: TrainingSet, search: int = 0, **params: Any) -> Trees:
-    """SAMME. The votes use its own estimate of the odds, which scikit-learn flattens by the sum of weights."""
+    """SAMME. The votes are its own estimate of the odds, which scikit-learn flattens."""
     estimator = AdaBoostClassifier(DecisionTreeClassifier(max_depth=4), random_state=data.seed)
     fitted = fit_best("adaboost", estimator, data, search, **params)
     classes, trees = np.unique(data.y), []

@@ -1,11 +1,13 @@
 """The rule methods as `train` runs them: sized for the device, and lowered to the model file."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from hifrelay.codegen.classifiers import MISSING, Rules
 from hifrelay.train.methods import TrainingSet
+from hifrelay.train.pool.search import tune
 from hifrelay.train.rules.base import RuleClassifier
 from hifrelay.train.rules.jrip import JRipClassifier
 from hifrelay.train.rules.lowering import lower
@@ -56,6 +58,7 @@ def _fit(estimator: RuleClassifier, data: TrainingSet, params: dict[str, Any]) -
     X[X == MISSING] = np.nan
     # Absent classes widen every line of votes, which the estimator cannot know.
     max_bytes = params.pop("max_bytes", DEFAULT_BYTES) * len(np.unique(data.y)) // data.class_count
-    estimator.set_params(nominal=data.nominal, max_bytes=max_bytes, **params)
+    estimator.set_params(nominal=data.nominal, max_bytes=max_bytes)
+    tune(type(estimator).__name__, estimator, replace(data, X=X), **params)
     estimator.fit(X, data.y, data.sample_weight, data.groups)
     return lower(estimator, X, data.y, data.class_count)
