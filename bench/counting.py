@@ -36,8 +36,12 @@ def build(
     compiler: str = "zig",
     flags: Sequence[str] = (),
     libraries: Sequence[str] = (),
+    for_speed: Sequence[str] | None = None,
 ) -> "Program":
-    """Build as firmware is built, but for `flags`, and keep only what `exports` need."""
+    """Build as firmware is built, but for `flags`, and keep only what `exports` need.
+
+    By default every file is compiled for speed.
+    """
     tools = find_toolchain(compiler, core)
     tools = replace(tools, link_flags=(*libraries, *tools.link_flags))
     # The toolchain names the entry point; here any function will do.
@@ -45,7 +49,8 @@ def build(
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         names = write_sources({**sources, "program.ld": roots + _LINKER_SCRIPT}, folder)
-        tools.link(folder, tools.compile(folder, names, ["-O2", "-I.", *flags]), "program.ld", "program.elf")
+        objects = tools.compile(folder, names, flags, names if for_speed is None else for_speed)
+        tools.link(folder, objects, "program.ld", "program.elf")
         return Program((folder / "program.elf").read_bytes(), core)
 
 

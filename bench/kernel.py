@@ -2,21 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from timeit import repeat
 
 import numpy as np
-import pywt
 
 from bench.bank import ENTRY_POINTS, Samples, core_bank, errors, host_bank, in_pywavelets, on_core, on_host
 from bench.bank_accuracy import RATE_HZ, accuracy_rows
-from bench.counting import CORES, Program, build
+from bench.cmsis import PEER_BUILDS, PeerBuild, build_peer, peer_source
+from bench.counting import CORES, Program
 from bench.row import Row
-from bench.sdist import unpacked
 from hifrelay.base.errors import CheckError
-from hifrelay.codegen.compiler import run_tool
-from hifrelay.codegen.toolchains import GCC
 from hifrelay.codegen.wavelet import bank_sources
 
 HALF_CYCLE = 192  # The relay takes the energies about this often.
@@ -25,50 +21,9 @@ SAMPLES = 3 * PEER_BLOCK
 PEER_DELAY = 31  # It keeps the first output of each pair where PyWavelets keeps the second.
 
 
-@dataclass(frozen=True)
-class PeerBuild:
-    compiler: str
-    flags: str
-    specialised: bool = False
-
-
-# The best on either core among gcc and zig, -O1 to -O3, unrolling, inlining and ARM_MATH_LOOPUNROLL.
-PEER_BUILDS = (
-    PeerBuild("gcc", "-O2 -DARM_MATH_LOOPUNROLL"),
-    PeerBuild("gcc", "-O3 -DARM_MATH_LOOPUNROLL"),
-    PeerBuild("zig", "-O2 -fno-unroll-loops"),
-    PeerBuild("gcc", "-O3 -funroll-loops -DARM_MATH_LOOPUNROLL", specialised=True),
-    PeerBuild("zig", "-O3 -mllvm -inline-threshold=100000", specialised=True),
-)
-
-
-def _q15(taps: list[float]) -> str:
-    return ",".join(str(round(tap * 2**15 / 2**0.5)) for tap in reversed(taps))
-
-
 def _peer(core: str, peer: PeerBuild) -> Program:
-    cmsis = unpacked(
-        "cmsisdsp",
-        "cmsisdsp-1.9.5.tar.gz",
-        "8bfde9226a715374b6e485f81361e49c3fce0d524c987333092d04df49d53942",
-    )
-    files = [Path(__file__).parent / "peers" / name for name in ("cmsis_bank.c", "cmsis_compiler.h")]
-    if not peer.specialised:
-        files += [
-            cmsis / "Source/FilteringFunctions/arm_fir_decimate_fast_q15.c",
-            cmsis / "Source/StatisticsFunctions/arm_power_q15.c",
-        ]
-    libc = Path(run_tool([GCC, "-print-file-name=libc.a"], Path()).strip())
-    db4 = pywt.Wavelet("db4")
-    flags = [
-        *peer.flags.split(),
-        # Freestanding, each of its four-byte memcpy calls would be a real call.
-        *("-fhosted", "-fbuiltin", "-isystem", str(libc.parents[1] / "include")),
-        *(f"-I{cmsis / 'Include'}", f"-I{cmsis / 'Source'}", f"-DSPECIALISED={peer.specialised:d}"),
-        *(f"-DBLOCK={PEER_BLOCK}", f"-DLOW={_q15(db4.dec_lo)}", f"-DHIGH={_q15(db4.dec_hi)}"),
-    ]
-    sources = {file.name: file.read_text() for file in files}
-    return build(sources, ENTRY_POINTS, core, peer.compiler, flags, ["-lc"] if peer.compiler == "gcc" else [])
+    sources = {"cmsis_bank.c": peer_source("cmsis_bank.c")}
+    return build_peer(sources, ENTRY_POINTS, core, peer, flags=[f"-DBLOCK={PEER_BLOCK}"])
 
 
 def _load_with_noise(noise_rms: float, count: int = SAMPLES) -> Samples:
