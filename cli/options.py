@@ -24,7 +24,9 @@ SettingsFile = Annotated[Path | None, typer.Option("--settings", help="Relay set
 Channels = Annotated[
     str | None,
     typer.Option(
-        "--channels", help="Roles, like ia=NAME,ib=5: a name, or a 1-based column or analog channel."
+        "--channels",
+        help="Roles, like ia=NAME,ib=5: a name, or a 1-based column or analog channel. "
+        "Add ct=400/5 or vt=100 for values that are not primary.",
     ),
 ]
 Rate = Annotated[
@@ -49,6 +51,14 @@ Params = Annotated[
 ]
 Features = Annotated[
     str, typer.Option("--features", help="The feature set, such as paper. Default: the study's own.")
+]
+Select = Annotated[
+    str | None,
+    typer.Option(
+        "--select",
+        metavar="NAME[:COUNT]",
+        help="Keep the best features, by fisher, fisher-mi, mrmr, relieff or pruning. Default count: 10.",
+    ),
 ]
 Seed = Annotated[int, typer.Option("--seed", min=0, max=2**31, help="Seeds the learners and the folds.")]
 Label = Annotated[str | None, typer.Option("--label", help="A table's class column, by name or number.")]

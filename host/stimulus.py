@@ -1,7 +1,7 @@
 """Turns a recording into what a device would be given: int16 frames, and settings to match their scale."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +15,7 @@ from hifrelay.host.recording import PHASE_CURRENTS, Recording
 
 # Resampling can overshoot the recorded peak, and the relay takes samples near the rail as clipped.
 HEADROOM = 1.2
+SECONDARY_A = 5.5  # a little over the larger of the standard CT ratings
 
 Channels = Mapping[str, NDArray[np.floating]]
 
@@ -70,6 +71,12 @@ class Scaler:
                 f"scaled for a range of {self.full_scale_a:g} A, to fit its {peak_a:.0f} A peak"
             )
 
+        if len(currents) > 1 and 0 < (load_a := _load_a(head, currents)) < SECONDARY_A:
+            self.notes.append(
+                f"the load is only {load_a:.2g} A, and settings are in primary amps; if these are secondary "
+                "amps or per unit, give the ratio, as in --channels ct=400/5"
+            )
+
         residual_a = self._residual_range(settings, head)
         self._ranges = dict.fromkeys(currents, self.full_scale_a) | ({"in": residual_a} if residual_a else {})
         if voltages := [role for role in front_end.channels if role.startswith("v")]:
@@ -105,6 +112,11 @@ class Scaler:
 
 def _doubled_to_fit(full_scale: float, peak: float) -> float:
     return float(full_scale * 2 ** max(0, math.ceil(math.log2(max(HEADROOM * peak, 1e-30) / full_scale))))
+
+
+def _load_a(head: Recording, roles: Sequence[str]) -> float:
+    """The rms of the most heavily loaded phase in the first two cycles."""
+    return max(float(np.std(head.channels[role][: round(0.04 * head.rate_hz)])) for role in roles)
 
 
 def _is_the_residual(head: Recording) -> bool:

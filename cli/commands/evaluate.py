@@ -20,6 +20,7 @@ def command(
     search: options.Search = 0,
     params: options.Params = None,
     features: options.Features = "default",
+    select: options.Select = None,
     seed: options.Seed = 0,
     label: options.Label = None,
     channels: options.Channels = None,
@@ -39,7 +40,7 @@ def command(
     from hifrelay.train.fitting import Recipe, train_model
 
     reading = ReadOptions(channels, rate, line_hz)
-    recipe = Recipe(method, features, seed, params=inputs.method_params(pool, search, params))
+    recipe = Recipe(method, features, seed, params=inputs.method_params(pool, search, params), select=select)
     if folds is None:
         if recipe != Recipe() or repeats > 1:
             raise InputError("--method and the other training options are for cross-validation; add --folds")

@@ -160,9 +160,6 @@ def replay_page(
     traced = [result for result in read if result.trace]
     cards = [replay_card(result, model) for result in track(traced, "Drawing the report", len(traced))]
     some = f"The gravest {len(traced)} of {len(read):,} recordings. " * (len(traced) < len(read))
-    listing: list[Block] = [Table("Could not be read", (), bad)] if bad else []
-    if read:
-        listing.append(_file_table(read))
     hashes = [(result.path, provenance.sha256(files_of(result.path))) for result in read[:MOST_ROWS]]
     repeat = provenance.repeat_section(
         arguments, provenance.model_facts(model, settings) + provenance.image_facts(images)
@@ -173,7 +170,8 @@ def replay_page(
         f"On the {target}, at sensitivity {settings.sensitivity}.",
         tiles,
         [
-            Section("Files", listing),
+            Section("Files", _file_tables(read)),
+            Section("Could not be read", [Table("", (), bad)] if bad else []),
             device,
             Section("Records", with_glossary(cards, model), some + HOW_TO_READ),
             sections.footprint_section(images, failures),
@@ -182,14 +180,19 @@ def replay_page(
     )
 
 
-def _file_table(results: Sequence[Replayed]) -> Table:
+def _file_tables(results: Sequence[Replayed]) -> list[Table]:
     rows = []
     for result in results:
         chief = max(result.events, key=gravity, default=None)
         gravest = f"{event_text(chief)} at {chief.time_s:.4f} s" if chief else "-"
         cells = (f"{result.duration_s:,.3f}", result.verdict or "too short", len(result.events), gravest)
-        rows.append((result.path, *cells, "; ".join(result.notes)))
-    return Table("", ("recording", "length, s", "verdict", "events", "gravest event", "notes"), rows)
+        rows.append((result.path, *cells))
+    notes = [(result.path, note) for result in results if not result.trace for note in result.notes]
+    tables = (
+        Table("", ("recording", "length, s", "verdict", "events", "gravest event"), rows),
+        Table("Notes on the files that are not drawn", ("recording", "note"), notes),
+    )
+    return [table for table in tables if table.rows]
 
 
 def reproduction_page(arguments: Arguments, paper: str, plan: Plan, rows: Sequence[Row]) -> Page:

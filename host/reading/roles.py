@@ -9,6 +9,7 @@ from hifrelay.base.errors import InputError
 from hifrelay.host.reading.columns import split_unit
 from hifrelay.host.reading.names import Meaning, channel_meanings
 from hifrelay.host.reading.options import ReadOptions
+from hifrelay.host.reading.ratios import RATIO_KEYS, parse_ratio
 from hifrelay.host.reading.source import Channel, Source
 from hifrelay.host.recording import PHASE_CURRENTS, PHASE_VOLTAGES
 
@@ -22,12 +23,13 @@ class Roles:
     indexes: dict[str, int]  # into the source's channels
     circuits: list[dict[str, int]]  # the sets of phase currents that the file holds
     problem: str | None  # why a required role is absent
+    ratios: dict[str, float]  # `ct` and `vt`, where given
 
 
 def assign_roles(source: Source, options: ReadOptions) -> Roles:
     channels = source.channels
     meanings = channel_meanings(channels)
-    given = _given_roles(source, options)
+    given, ratios = _given_roles(source, options)
     chosen = {role: index for role, index in given.items() if index is not None}
     if set(options.required) - set(ROLES):  # a model of two circuits names both outright
         named = {channel.name.lower(): index for index, channel in enumerate(channels)}
@@ -61,7 +63,7 @@ def assign_roles(source: Source, options: ReadOptions) -> Roles:
     order = [*ROLES, *sorted(chosen.keys() - set(ROLES))]
     indexes = {role: chosen[role] for role in order if role in chosen and given.get(role, 0) is not None}
     absent = [role for role in options.required if role not in indexes]
-    return Roles(indexes, currents, _problem(channels, absent, currents) if absent else None)
+    return Roles(indexes, currents, _problem(channels, absent, currents) if absent else None, ratios)
 
 
 def channels_option(channels: Sequence[Channel], circuit: dict[str, int]) -> str:
@@ -93,20 +95,27 @@ def _circuits(meanings: dict[int, Meaning], roles: Sequence[str]) -> list[dict[s
     return sorted(sets or circuits, key=lambda circuit: min(circuit.values()))
 
 
-def _given_roles(source: Source, options: ReadOptions) -> dict[str, int | None]:
+def _given_roles(source: Source, options: ReadOptions) -> tuple[dict[str, int | None], dict[str, float]]:
     """Parse `--channels`. A role with nothing after its `=` is left out of the recording."""
     given: dict[str, int | None] = {}
+    ratios = {}
     known = list(dict.fromkeys((*ROLES, *OTHER_ROLES, *options.required)))
     for item in re.split(r"[,;](?=\s*\w+\s*=)", options.channels.strip(" ,")) if options.channels else ():
         role, equals, name = (part.strip() for part in item.partition("="))
         role = role.lower()
+        if role in RATIO_KEYS:
+            ratios[role] = parse_ratio(role, name)
+            continue
         if not equals or role not in known:
-            raise InputError(f"--channels: {item!r} is not ROLE=CHANNEL, with a role from {', '.join(known)}")
+            raise InputError(
+                f"--channels: {item!r} is not ROLE=CHANNEL, with a role from {', '.join(known)}, "
+                "nor ct=RATIO or vt=RATIO"
+            )
         index = _find_channel(source, role, name) if name else None
         if role in given or (index is not None and index in given.values()):
             raise InputError(f"--channels: {item.strip()!r} repeats a role or a channel")
         given[role] = index
-    return given
+    return given, ratios
 
 
 def _find_channel(source: Source, role: str, name: str) -> int:

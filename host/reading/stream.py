@@ -15,6 +15,7 @@ from hifrelay.host.reading.formats import open_source
 from hifrelay.host.reading.line import choose_line_hz, measure_line_hz
 from hifrelay.host.reading.mending import filled, onto_grid
 from hifrelay.host.reading.options import DEFAULT_OPTIONS, ReadOptions
+from hifrelay.host.reading.ratios import with_ratios
 from hifrelay.host.reading.roles import assign_roles
 from hifrelay.host.reading.source import Block, Source
 from hifrelay.host.reading.stretches import Cursor, usable_runs
@@ -126,6 +127,7 @@ def _checked(source: Source, options: ReadOptions) -> Iterator[RecordingFile]:
     roles = assign_roles(source, options)
     if roles.problem:
         raise InputError(f"{source.path}: {roles.problem}{_line_problem(source, options)}")
+    source = with_ratios(source, roles.indexes, roles.ratios)
     with closing(Survey(source, list(roles.indexes.values()))) as survey:
         yield RecordingFile(survey, list(roles.indexes), options)
 

@@ -10,6 +10,7 @@ from hifrelay.base.errors import InputError
 from hifrelay.host.reading.formats import open_source
 from hifrelay.host.reading.line import choose_line_hz, nearest_nominal_hz
 from hifrelay.host.reading.options import DEFAULT_OPTIONS, ReadOptions
+from hifrelay.host.reading.ratios import with_ratios
 from hifrelay.host.reading.roles import assign_roles, channels_option
 from hifrelay.host.reading.stretches import usable_runs
 from hifrelay.host.reading.survey import Survey
@@ -50,6 +51,7 @@ class Summary:
 def inspect_recording(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> Summary:
     source = open_source(Path(path), options)
     roles = assign_roles(source, options)
+    source = with_ratios(source, roles.indexes, roles.ratios)
     problems = [roles.problem] if roles.problem else []
     with closing(Survey(source, range(len(source.channels)))) as survey:
         squares = sum(
