@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from hifrelay.base.errors import InputError
 from hifrelay.base.progress import track
 from hifrelay.codegen.features import feature_set
+from hifrelay.codegen.features.series_arc import ARC_CLASS
 from hifrelay.codegen.layout import STEP_ACTIVE
 from hifrelay.codegen.model import QUIET_CLASS, Model
 from hifrelay.host.recording import Record, Truth
@@ -78,6 +79,8 @@ def _sort_steps(steps: NDArray[np.void], truth: Truth, rate_hz: float) -> tuple[
     # A step that holds only the first of the event is no evidence of its class yet.
     began_s = np.append(0, steps["frame"][:-1]) / rate_hz
     after = began_s >= min(truth.onset_s, began_s[-1])
+    if truth.label == ARC_CLASS:  # the cycle in which a series arc begins is no example of a healthy one
+        return every[after], every[steps["frame"] <= truth.onset_s * rate_hz]
     # A faint event starts no episode, and then only the long averages can show it.
     noticed = active[after][:NOTICING_STEPS].any()
     event = after & active if noticed else after

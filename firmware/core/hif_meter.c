@@ -127,8 +127,10 @@ void hif_meter_update(hif_meter *meter, hif_sampler *sampler, const hif_settings
     }
 
     const int32_t least_size = 64 * settings->noise_floor;
-    const int32_t period = meter->halves == 2 ? first_guess(meter, sampler, least_size)
-                                              : follow_period(meter, measure_period(meter, least_size));
+    /* One phase has no others to cancel its offset, which would upset the guess. */
+    const int32_t period = HIF_PHASES > 1 && meter->halves == 2
+                               ? first_guess(meter, sampler, least_size)
+                               : follow_period(meter, measure_period(meter, least_size));
     meter->period_before = meter->period;
     meter->period = period;
     hif_sampler_set_period(sampler, period);
