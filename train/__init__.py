@@ -10,9 +10,15 @@ _HOMES = {
         for name in ("DESP", "KNORAE", "KNORAU", "MCB", "METADES", "OLA")
     },
     "DecisionTableClassifier": "rules.table",
+    "FisherMISelector": "selection.wrappers",
+    "FisherSelector": "selection.filters",
+    "GeneticNetworkClassifier": "genetic_network",
     "JRipClassifier": "rules.jrip",
     "MDLDiscretiser": "rules.discretiser",
+    "MRMRSelector": "selection.filters",
     "PARTClassifier": "rules.part",
+    "PruningSelector": "selection.wrappers",
+    "ReliefFSelector": "selection.filters",
     "RuleVoteClassifier": "rules.vote",
 }
 __all__ = list(_HOMES)

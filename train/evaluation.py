@@ -34,6 +34,7 @@ def evaluate_recipe(recipe: Recipe, data: Data, folds: int, repeats: int = 1) ->
     """Scores of the verdicts under stratified cross-validation."""
     predictions = cross_validate(Trainer(data, recipe), folds, repeats)
     plan = {"folds": folds, "repeats": repeats, "method": recipe.method, "seed": recipe.seed}
+    plan |= {"select": recipe.select} if recipe.select else {}
     return {"cross_validation": plan, "data": source_of(data)} | classification_scores(
         predictions, truths_of(data)
     )

@@ -12,6 +12,7 @@ from hifrelay.base.errors import InputError
 from hifrelay.codegen.model import Model
 from hifrelay.train.data import Data, features_for, source_of, truths_of
 from hifrelay.train.methods import DEFAULT_METHOD, TrainingSet, find_method, fit_classifier
+from hifrelay.train.selection import parse_selection, select_columns
 from hifrelay.train.steps import DEFAULT_STEPS_PER_RECORD, extract_steps
 from hifrelay.train.tables import FeatureTable, train_table
 
@@ -24,6 +25,7 @@ class Recipe:
     omit: tuple[str, ...] = ()  # features of the set to leave out
     steps_per_record: int = DEFAULT_STEPS_PER_RECORD
     params: Mapping[str, Any] = field(default_factory=dict)  # for the method
+    select: str | None = None  # a feature selector, as NAME or NAME:COUNT
 
 
 class Trainer:
@@ -31,6 +33,8 @@ class Trainer:
 
     def __init__(self, data: Data, recipe: Recipe) -> None:
         find_method(recipe.method)
+        if recipe.select is not None:
+            parse_selection(recipe.select)
         self.data, self.recipe = data, recipe
         labels = {truth.label for truth in truths_of(data)}
         if len(labels) < 2:
@@ -53,13 +57,16 @@ class Trainer:
         recipe = replace(self.recipe, method=method or self.recipe.method)
         records = np.arange(len(self.data)) if records is None else records
         if isinstance(self.data, FeatureTable):
-            model = train_table(self.data.take(records), recipe.method, recipe.seed, **recipe.params)
+            table = self.data.take(records)
+            model = train_table(table, recipe.method, recipe.seed, recipe.select, **recipe.params)
         else:
             rows = self.rows(records)
+            kept = select_columns(recipe.select, rows)
+            X, features = rows.X[:, kept], tuple(self.steps.template.features[column] for column in kept)
             classifier = fit_classifier(
-                recipe.method, rows.X, rows.y, rows.class_count, None, rows.groups, rows.seed, **recipe.params
+                recipe.method, X, rows.y, rows.class_count, None, rows.groups, rows.seed, **recipe.params
             )
-            model = self.steps.template.replace(classifier=classifier)
+            model = self.steps.template.replace(features=features, classifier=classifier)
         provenance = {
             "hifrelay": version("hifrelay"),
             "data": source_of(self.data),
@@ -67,6 +74,7 @@ class Trainer:
             "method": recipe.method,
             "params": dict(recipe.params),
             "seed": recipe.seed,
+            **({"select": recipe.select} if recipe.select else {}),
         }
         return model.replace(provenance=provenance)
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hifrelay.codegen.classifiers import Classifier
 
 DEFAULT_METHOD = "vote"
+_NETWORK = "hifrelay.train.genetic_network:genetic_network"
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,8 @@ METHODS = {
     "knora-u": _combined("knora-u", "members vote as often as they are right nearby"),
     "mcb": _combined("mcb", "the best member on nearby rows that the pool treats alike"),
     "meta-des": _combined("meta-des", "the members that naive Bayes expects to be right"),
+    "ga-bp": Method("the series-arc paper's network of 6 sigmoids, in 8 bits", _NETWORK),
+    "network": Method("the same with 24 sigmoids", _NETWORK, {"hidden": 24}),
     "svm": _pool("floats:svm", "a support vector machine, in floats; not bit-exact"),
     "logistic": _pool("floats:logistic", "logistic regression, in floats; not bit-exact"),
 }

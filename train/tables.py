@@ -13,7 +13,8 @@ from hifrelay.codegen.features import Feature
 from hifrelay.codegen.model import MAX_CLASSES, Model
 from hifrelay.train.arff import read_arff
 from hifrelay.train.columns import Column
-from hifrelay.train.methods import DEFAULT_METHOD, fit_classifier
+from hifrelay.train.methods import DEFAULT_METHOD, TrainingSet, fit_classifier
+from hifrelay.train.selection import select_columns
 from hifrelay.train.table_csv import read_csv
 
 MAX_BYTES = 256 << 20
@@ -108,11 +109,17 @@ def read_table(path: Path | str, label_column: str | None = None, labelled: bool
     return FeatureTable(path, tuple(features), _as_classes(path, label), group, tuple(notes)).take(known)
 
 
-def train_table(table: FeatureTable, method: str = DEFAULT_METHOD, seed: int = 0, **params: Any) -> Model:
+def train_table(
+    table: FeatureTable, method: str = DEFAULT_METHOD, seed: int = 0, select: str | None = None, **params: Any
+) -> Model:
     """The learners see the same integers as the device will, so scaling cannot change a decision."""
     features = tuple(_feature(column) for column in table.columns)
     X = np.column_stack([_encode(*pair) for pair in zip(table.columns, features, strict=True)])
     nominal = [bool(feature.levels) for feature in features]
+    kept = select_columns(
+        select, TrainingSet(X, table.y, len(table.classes), None, table.groups, seed, nominal)
+    )
+    X, features, nominal = X[:, kept], tuple(features[k] for k in kept), [nominal[k] for k in kept]
     classifier = fit_classifier(
         method, X, table.y, len(table.classes), groups=table.groups, seed=seed, nominal=nominal, **params
     )

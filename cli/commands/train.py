@@ -14,6 +14,7 @@ def command(
     search: options.Search = 0,
     params: options.Params = None,
     features: options.Features = "default",
+    select: options.Select = None,
     seed: options.Seed = 0,
     label: options.Label = None,
     channels: options.Channels = None,
@@ -28,7 +29,7 @@ def command(
     from hifrelay.train.fitting import Recipe, train_model
 
     refuse_overwriting(out, data)
-    recipe = Recipe(method, features, seed, params=method_params(pool, search, params))
+    recipe = Recipe(method, features, seed, params=method_params(pool, search, params), select=select)
     examples = open_for_training(data, features, ReadOptions(channels, rate, line_hz), label)
     model = train_model(examples, recipe)
     save_model(model, out)
@@ -40,8 +41,12 @@ def command(
         "classes": model.classes,
         "features": len(model.features),
     }
+    if select:
+        summary["selected"] = [feature.name for feature in model.features]
     if json:
         output.print_json(summary)
     else:
         print(f"Trained {method} on {len(examples)} records of {len(model.classes)} classes")
+        if select:
+            print(f"Selected {', '.join(feature.name for feature in model.features)}")
         print(f"Wrote {out} (hash {model.hash[:16]})")
