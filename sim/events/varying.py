@@ -97,7 +97,7 @@ class MixedLoad(Plant):
 
             def conductances(time_s: Array) -> list[Array]:
                 pulses = siemens * signals.periodic(ripple, scene.cycles(time_s), shift) * fade_in(time_s)
-                return [on(time_s) * (resistive + pulses), on(time_s) * inductive]
+                return [on(time_s) * np.maximum(resistive + pulses, 0), on(time_s) * inductive]
 
             return VaryingLoad(across(*leg), conductances, LAG_RADIANS / scene.rad_s)
 
