@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bench.counting import Program, build
 from hifrelay.codegen.boards import Board
-from hifrelay.codegen.image import board_sources
+from hifrelay.codegen.image import HOT_FILES, board_sources
 from hifrelay.codegen.layout import decision_dtype
 from hifrelay.codegen.library import library_sources
 from hifrelay.codegen.model import Model
@@ -24,7 +24,7 @@ def with_driver(sources: Mapping[str, str]) -> dict[str, str]:
 def core_relay(model: Model, board: Board) -> Program:
     """The library, compiled as in the board's image."""
     sources = with_driver(library_sources(model)) | {"memory.c": board_sources(board)["board/memory.c"]}
-    return build(sources, ENTRY_POINTS, board.cpu, for_speed=board.compiled_for_speed)
+    return build(sources, ENTRY_POINTS, board.cpu, for_speed=HOT_FILES)
 
 
 def decide(program: Program, model: Model, stimulus: Stimulus) -> NDArray[np.void]:

@@ -17,18 +17,11 @@ class Board:
     flash_bytes: int
     ram_bytes: int
     adc_inputs: int
-    compiled_for_speed: tuple[str, ...] = ()
-
-
-# The loops over every sample. On the Pico their larger code would cost RAM.
-_SAMPLE_LOOPS = ("adc_input.c", "recorder.c", "hif_sampler.c", "hif_spectrum.c", "hif_math.c")
 
 
 PICO = Board("pico", "Raspberry Pi Pico", "cortex-m0plus", 125_000_000, 0x10000000, 2048 * KIB, 256 * KIB, 3)
 # The smallest flash of the family, so that an image fits any STM32F405 or STM32F407.
-STM32F4 = Board(
-    "stm32f4", "STM32F405/407", "cortex-m4", 168_000_000, 0x08000000, 512 * KIB, 128 * KIB, 7, _SAMPLE_LOOPS
-)
+STM32F4 = Board("stm32f4", "STM32F405/407", "cortex-m4", 168_000_000, 0x08000000, 512 * KIB, 128 * KIB, 7)
 
 BOARDS = {board.name: board for board in (PICO, STM32F4)}
 

@@ -18,6 +18,8 @@ _BUILDER = [
     Path(__file__).with_name(f"{name}.py") for name in ("image", "linked", "stack", "toolchains", "uf2")
 ]
 _STEM = "hifrelay"
+# The loops over every sample and bin, which are compiled for speed.
+HOT_FILES = ("adc_input.c", "recorder.c", "hif_sampler.c", "hif_spectrum.c", "hif_math.c")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def _build(sources: Mapping[str, str], board: Board, tools: Toolchain, folder: P
 
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         work = Path(scratch)
-        objects = tools.compile(work, write_sources(sources, work), for_speed=board.compiled_for_speed)
+        objects = tools.compile(work, write_sources(sources, work), for_speed=HOT_FILES)
         tools.link(work, objects, "board/image.ld", "image.elf")
         linked = Linked((work / "image.elf").read_bytes())
 

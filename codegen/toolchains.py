@@ -41,7 +41,6 @@ class Toolchain:
 
         def compile_one(name: str) -> str:
             output = name.removesuffix(".c") + ".o"
-            # -Os takes a quarter less flash for 3% more cycles, since the wavelet kernel is assembly.
             level = "-O2" if name in for_speed else "-Os"
             run_tool([*self.command, *_COMPILE, level, *flags, "-c", name, "-o", output], folder)
             return output

@@ -37,7 +37,7 @@ void board_idle(void);
 
 /* Serial bytes pass through interrupt-driven rings, so neither call waits. Each returns the bytes moved. */
 #define BOARD_RX_BYTES 4096u
-#define BOARD_TX_BYTES 2048u
+#define BOARD_TX_BYTES 1024u
 size_t board_serial_read(uint8_t *bytes, size_t capacity);
 size_t board_serial_write(const uint8_t *bytes, size_t count);
 uint32_t board_serial_overruns(void);

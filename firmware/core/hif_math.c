@@ -26,20 +26,40 @@ static const int16_t logarithms[33] = {
 };
 
 /* The position of the highest set bit of a value above zero. */
-static int top_bit(uint32_t value)
+HIF_INLINE int top_bit(uint32_t value)
 {
 #if defined(__GNUC__) && !defined(__ARM_ARCH_6M__)
     return 31 - __builtin_clz(value);
 #else
+    static const uint8_t of_nibble[16] = {0, 0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3};
     int bit = 0;
-    HIF_UNROLL(5)
-    for (int half = 16; half > 0; half >>= 1) {
+    HIF_UNROLL(3)
+    for (int half = 16; half > 2; half >>= 1) {
         if (value >> half) {
             value >>= half;
             bit += half;
         }
     }
-    return bit;
+    return bit + of_nibble[value];
+#endif
+}
+
+/* For a quotient under 2^17. A core that cannot divide does so sooner this way than by its library. */
+static uint32_t divide(uint32_t numerator, uint32_t denominator)
+{
+#ifdef __ARM_ARCH_6M__
+    uint32_t quotient = 0;
+    HIF_UNROLL(17)
+    for (int bit = 16; bit >= 0; bit--) {
+        quotient *= 2;
+        if (numerator >> bit >= denominator) {
+            numerator -= denominator << bit;
+            quotient++;
+        }
+    }
+    return quotient;
+#else
+    return numerator / denominator;
 #endif
 }
 
@@ -64,15 +84,14 @@ hif_polar hif_to_polar(hif_phasor z)
     const int shift = 28 - top_bit((uint32_t)(hif_abs(z.re) | hif_abs(z.im)));
     int32_t x = hif_abs(z.re) * (1 << shift), y = (z.re < 0 ? -z.im : z.im) * (1 << shift);
     for (int i = 0; i < CORDIC_STEPS; i++) {
-        const int32_t dx = y >> i, dy = x >> i;
-        if (y > 0) {
-            x += dx, y -= dy, polar.angle += cordic_angles[i];
-        } else {
-            x -= dx, y += dy, polar.angle -= cordic_angles[i];
-        }
+        const int32_t sign = ((y - 1) >> 31) | 1, dx = y >> i, dy = x >> i;
+        x += sign * dx;
+        y -= sign * dy;
+        polar.angle += (uint32_t)sign * cordic_angles[i];
     }
     /* Under 1/128 rad is left, so one division does the work of a dozen more steps. */
-    const int32_t rest_q20 = y * 64 / (x >> 14);
+    const int32_t rest_size_q20 = (int32_t)divide((uint32_t)hif_abs(y) * 64, (uint32_t)x >> 14);
+    const int32_t rest_q20 = y < 0 ? -rest_size_q20 : rest_size_q20;
     polar.angle += (uint32_t)(rest_q20 * TURNS_PER_RADIAN_Q12);
     x += (y >> 8) * rest_q20 >> 13;
     polar.size = hif_mul_q30(x, CORDIC_GAIN_INVERSE_Q30) >> shift;
@@ -126,6 +145,6 @@ int32_t hif_ratio_q15(int32_t numerator, int32_t denominator)
         return numerator == 0 ? 0 : numerator < 0 ? -2 * HIF_ONE_Q15 : 2 * HIF_ONE_Q15;
     }
     const int shift = hif_max(0, top_bit((uint32_t)denominator) - 14);
-    const uint32_t size = ((uint32_t)(hif_abs(numerator) >> shift) << 15) / (uint32_t)(denominator >> shift);
+    const uint32_t size = divide((uint32_t)(hif_abs(numerator) >> shift) << 15, (uint32_t)(denominator >> shift));
     return numerator < 0 ? -(int32_t)size : (int32_t)size;
 }

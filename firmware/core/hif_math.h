@@ -19,6 +19,12 @@
 #define HIF_UNROLL(turns)
 #endif
 
+#ifdef __GNUC__
+#define HIF_INLINE static inline __attribute__((always_inline))
+#else
+#define HIF_INLINE static inline
+#endif
+
 typedef struct {
     int32_t re, im;
 } hif_phasor;

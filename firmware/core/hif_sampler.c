@@ -22,29 +22,59 @@ void hif_sampler_set_period(hif_sampler *sampler, int32_t period)
     sampler->per_frame = (int32_t)quotient;
 }
 
-static void accumulate(hif_sampler *sampler, const int16_t *frame, int32_t count)
+/* A Cortex-M0+ has too few registers to keep every channel's sum, so it takes the channels in turn. */
+#ifdef __ARM_ARCH_6M__
+#define CHANNELS_AT_ONCE 1
+#else
+#define CHANNELS_AT_ONCE HIF_CHANNELS
+#endif
+
+/* Adds up `count` frames from channel `first` on, and copies the phases to their banks, from sample `at`. */
+HIF_INLINE void gather(hif_bank *banks, int32_t at, const int16_t *frames, int count, int first, int32_t *sums)
 {
-    int16_t *planes = hif_bank_input(&sampler->bank[0]) + sampler->filled;
-#if HIF_PHASES == 3
-    int16_t *plane_b = hif_bank_input(&sampler->bank[1]) + sampler->filled;
-    int16_t *plane_c = hif_bank_input(&sampler->bank[2]) + sampler->filled;
-#endif
-    int32_t sum[HIF_CHANNELS];
-    for (int channel = 0; channel < HIF_CHANNELS; channel++) {
-        sum[channel] = sampler->sum[channel];
-    }
-    for (int32_t i = 0; i < count; i++, frame += HIF_CHANNELS) {
-        sum[0] += planes[i] = frame[0];
-#if HIF_PHASES == 3
-        sum[1] += plane_b[i] = frame[1];
-        sum[2] += plane_c[i] = frame[2];
-#endif
-        for (int channel = HIF_PHASES; channel < HIF_CHANNELS; channel++) {
-            sum[channel] += frame[channel];
+    HIF_UNROLL(8)
+    for (int i = 0; i < count; i++) {
+        HIF_UNROLL(8)
+        for (int channel = first; channel < first + CHANNELS_AT_ONCE; channel++) {
+            const int16_t sample = frames[i * HIF_CHANNELS + channel];
+            sums[channel - first] += sample;
+            if (channel < HIF_PHASES) {
+                (hif_bank_input(&banks[channel]) + at)[i] = sample;
+            }
         }
     }
-    for (int channel = 0; channel < HIF_CHANNELS; channel++) {
-        sampler->sum[channel] = sum[channel];
+}
+
+/* Runs are short, so straight code for 8, 4, 2 and 1 frames is much cheaper than a loop over each. */
+static void accumulate(hif_sampler *sampler, const int16_t *frames, int32_t count)
+{
+    HIF_UNROLL(8)
+    for (int first = 0; first < HIF_CHANNELS; first += CHANNELS_AT_ONCE) {
+        int32_t sums[CHANNELS_AT_ONCE], at = sampler->filled;
+        const int16_t *frame = frames;
+        HIF_UNROLL(8)
+        for (int i = 0; i < CHANNELS_AT_ONCE; i++) {
+            sums[i] = sampler->sum[first + i];
+        }
+        HIF_UNROLL(1)
+        for (int32_t eights = count >> 3; eights; eights--, at += 8, frame += 8 * HIF_CHANNELS) {
+            gather(sampler->bank, at, frame, 8, first, sums);
+        }
+        if (count & 4) {
+            gather(sampler->bank, at, frame, 4, first, sums);
+            at += 4, frame += 4 * HIF_CHANNELS;
+        }
+        if (count & 2) {
+            gather(sampler->bank, at, frame, 2, first, sums);
+            at += 2, frame += 2 * HIF_CHANNELS;
+        }
+        if (count & 1) {
+            gather(sampler->bank, at, frame, 1, first, sums);
+        }
+        HIF_UNROLL(8)
+        for (int i = 0; i < CHANNELS_AT_ONCE; i++) {
+            sampler->sum[first + i] = sums[i];
+        }
     }
 }
 
@@ -55,6 +85,7 @@ static void close_bin(hif_sampler *sampler, const int16_t *frame, const int16_t 
     const int32_t beyond_q15 = -sampler->until_close >> 1;
     const int32_t slope_weight_q15 = beyond_q15 * (HIF_ONE_Q15 - beyond_q15) >> 16;
     const uint32_t slot = sampler->closed++ % HIF_KEPT_BINS;
+    HIF_UNROLL(4)
     for (int channel = 0; channel < HIF_CHANNELS; channel++) {
         const int32_t beyond =
             (frame[channel] * beyond_q15 + (frame[channel] - before[channel]) * slope_weight_q15) >> 7;

@@ -47,7 +47,9 @@ void hif_spectrum_measure(hif_spectrum *spectrum, const int32_t *first_half, con
     /* Folding the cycle twice leaves seven products for each part of a harmonic. Row 0 serves the even
      * harmonics and row 1 the odd ones; `re` meets the cosines and `im` the sines. */
     hif_phasor folded[2][QUARTER];
-    int32_t total = first_half[0] + second_half[0] + first_half[QUARTER] + second_half[QUARTER];
+    const int32_t start = first_half[0] + second_half[0], middle = first_half[QUARTER] + second_half[QUARTER];
+    int32_t total = start + middle;
+    HIF_UNROLL(1)
     for (int n = 1; n < QUARTER; n++) {
         const int32_t even = first_half[n] + second_half[n], odd = first_half[n] - second_half[n];
         const int32_t even_mirror = first_half[HALF - n] + second_half[HALF - n];
@@ -61,18 +63,21 @@ void hif_spectrum_measure(hif_spectrum *spectrum, const int32_t *first_half, con
     spectrum->harmonic[0].re = total >> 5;
     spectrum->harmonic[0].im = 0;
 
+    /* The bins that do not fold have weights of 0 and +-1, which repeat every fourth harmonic. */
+    const int32_t odd_start = first_half[0] - second_half[0];
+    const int32_t odd_middle = first_half[QUARTER] - second_half[QUARTER];
+    const hif_phasor unfolded[4] = {
+        {start + middle, 0}, {odd_start, odd_middle}, {start - middle, 0}, {odd_start, -odd_middle}};
     for (int h = 1; h < harmonics; h++) {
-        const int32_t sign = h & 1 ? -1 : 1;
-        const int32_t middle = (first_half[QUARTER] + sign * second_half[QUARTER]) * ((h + 1) & 2 ? -1 : 1);
-        int32_t re = first_half[0] + sign * second_half[0] + (h & 1 ? 0 : middle);
-        int32_t minus_im = h & 1 ? -middle : 0;
+        const hif_phasor *value = folded[h & 1], *weight = weights[h - 1];
+        hif_phasor sum = unfolded[h & 3];
         HIF_UNROLL(7)
         for (int n = 1; n < QUARTER; n++) {
-            re += weighted(folded[h & 1][n].re, weights[h - 1][n].re);
-            minus_im += weighted(folded[h & 1][n].im, weights[h - 1][n].im);
+            sum.re += weighted(value[n].re, weight[n].re);
+            sum.im += weighted(value[n].im, weight[n].im);
         }
-        spectrum->harmonic[h].re = re >> 4;
-        spectrum->harmonic[h].im = -minus_im >> 4;
+        spectrum->harmonic[h].re = sum.re >> 4;
+        spectrum->harmonic[h].im = -sum.im >> 4;
     }
 }
 

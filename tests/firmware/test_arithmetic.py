@@ -13,8 +13,9 @@ SOURCES = {
 PRODUCTS = """#include "hif_math.h"
 int32_t q15(int32_t value, int32_t factor) { return hif_mul_q15(value, factor); }
 int32_t q30(int32_t value, int32_t factor) { return hif_mul_q30(value, factor); }
+void polar(int32_t re, int32_t im, hif_polar *out) { *out = hif_to_polar((hif_phasor){re, im}); }
 """
-EXPORTS = ("q15", "q30", "hif_spectrum_measure", "hif_spectrum_crest")
+EXPORTS = ("q15", "q30", "polar", "hif_log2", "hif_ratio_q15", "hif_spectrum_measure", "hif_spectrum_crest")
 TURNS = np.outer(np.arange(8), np.arange(32)) * 2 * np.pi / 32
 
 
@@ -52,3 +53,21 @@ def test_harmonics_and_crest_match_a_fourier_series(program, size):
         assert np.abs(measured - exact).max() <= 2 + size / 2**15
         crest = np.abs((measured @ np.exp(1j * TURNS)).real).max()
         assert program.call("hif_spectrum_crest", spectrum) == pytest.approx(crest, abs=14, rel=1e-4)
+
+
+def signed(word):
+    return (word + 2**31) % 2**32 - 2**31
+
+
+def test_polar_forms_logarithms_and_ratios_are_as_exact_as_their_header_says(program):
+    random = np.random.default_rng(2)
+    values = (random.choice([-1, 1], (400, 2)) * 2 ** random.uniform(0, 29, (400, 2))).astype(int).tolist()
+    out = program.allocate(bytes(8))
+    for a, b in [*values, [2**29 - 1, 2**29 - 1], [5, 0], [0, -5], [-(2**28) + 1, 2**27]]:
+        program.call("polar", a % 2**32, b % 2**32, out)
+        size, turn = np.frombuffer(program.read(out, 8), "<u4").tolist()
+        assert abs(size - np.hypot(a, b)) <= 1 + 1e-5 * size
+        assert abs(np.angle(np.exp(2j * np.pi * turn / 2**32) / complex(a, b))) <= 1e-5
+        assert abs(program.call("hif_log2", abs(a)) - 4096 * np.log2(max(abs(a), 1))) <= 3
+        exact = np.clip(a / max(abs(b), 1e-9), -2, 2) * 2**15
+        assert abs(signed(program.call("hif_ratio_q15", a % 2**32, abs(b))) - exact) <= 1 + 2e-4 * 2**15

@@ -25,7 +25,7 @@ SECTIONS
         *(EXCLUDE_FILE(*startup.o *clocks.o *pins.o *watchdog.o *main.o *self_test.o *playback.o *test_mode.o
                        *link.o *framing.o *crc32.o *sample_coding.o *event_log.o *classifier.o *features.o
                        *fault_type.o *arcing.o *overcurrent.o *protection.o *spell.o *input_check.o *event.o
-                       *change.o)
+                       *change.o *meter.o *bands.o *model.o)
           .text*)
         *(EXCLUDE_FILE(*self_test.o *playback.o *classifier.o *model.o) .rodata*)
         *(.data*)
