@@ -82,6 +82,27 @@ _SPELL = (
     _ratio("spell_residual_left", "residual change now over its peak in the spell"),
 )
 
+_STRIKES = (
+    _cycles("strike_count", "recent cycles with a strike: a sharp corner in a current"),
+    _cycles("strike_span", "cycles from the first of those strikes to the last"),
+    _cycles("strike_since", "cycles since the last strike; 64 if there was none"),
+    _ratio("strike_ground", "sharpest recent corner of the residual over that of the phases"),
+    _ratio("strike_over_load", "sharpest recent corner over the largest recent load"),
+    _ratio("load_rise", "load now over its recent least, which is large after energising"),
+    _ratio("residual_over_load", "residual current now over the load"),
+)
+
+_CREST_STEP = (
+    Feature(
+        name="crest_step_over_noise",
+        description="likeliest lasting step in the current at a voltage crest, in standard errors",
+        encoding="log2",
+        scale=1 / 64,
+    ),
+    log_feature("crest_step", "A", "size of that step, as the matched filter reads it"),
+    _cycles("crest_step_age", "cycles since that step"),
+)
+
 _VOLTAGE = (
     _ratio("voltage_dip", "lowest phase voltage of the spell over its value before"),
     _ratio("voltage_low", "lowest phase voltage now over its value before the spell"),
@@ -89,6 +110,7 @@ _VOLTAGE = (
     _ratio("voltage_shift", "neutral shift now over the phase voltage"),
     _ratio("voltage_shift_peak", "peak neutral shift of the spell over the phase voltage"),
     _ratio("voltage_shift_left", "neutral shift now over its peak in the spell"),
+    _ratio("voltage_neutral", "zero-sequence voltage now over the mean phase voltage"),
     _cycles("voltage_shift_cycles", "cycles of the spell with over half the peak neutral shift"),
 )
 
@@ -99,7 +121,7 @@ _PAPER = tuple(
 
 
 def _default_features(front_end: FrontEnd) -> tuple[Feature, ...]:
-    return _CHANGE + _SPELL + (_VOLTAGE if "va" in front_end.channels else ())
+    return _CHANGE + _SPELL + _STRIKES + _CREST_STEP + (_VOLTAGE if "va" in front_end.channels else ())
 
 
 def _wavelet_bank(_: FrontEnd) -> dict[str, str]:
@@ -115,7 +137,7 @@ _DEFAULT = FeatureSet(
     optional_roles=(("in",), ("va", "vb", "vc")),
     max_rate_hz=100_000,
     offered=_default_features,
-    computable=_CHANGE + _SPELL + _VOLTAGE + _PAPER,
+    computable=_CHANGE + _SPELL + _STRIKES + _CREST_STEP + _VOLTAGE + _PAPER,
     generated=_wavelet_bank,
 )
 

@@ -31,6 +31,12 @@ size_t hif_extract(hif_extractor *feeder, const hif_settings *settings, const in
     if (USES_SPELL) {
         hif_spell_update(&feeder->spell, &feeder->sampler, &feeder->change);
     }
+#if HIF_USES_STRIKES
+    hif_strikes_update(&feeder->strikes, &feeder->meter, &feeder->sampler, feeder->spell.age);
+#endif
+#if HIF_USES_CREST_STEP
+    hif_crest_step_update(&feeder->crest_step, &feeder->meter, settings);
+#endif
     if (feeder->meter.halves > ARMING_HALVES) {
         hif_feeder_features(feeder, settings, features);
         *step = feeder->change.age || feeder->spell.age ? HIF_STEP_ACTIVE : HIF_STEP_QUIET;

@@ -3,13 +3,27 @@
 #define HIF_FEEDER_H
 
 #include "hif_bands.h"
+#include "hif_crest_step.h"
 #include "hif_spell.h"
+#include "hif_strikes.h"
+
+#define HIF_USES_STRIKES \
+    (HIF_USES(STRIKE_COUNT) || HIF_USES(STRIKE_SPAN) || HIF_USES(STRIKE_SINCE) || HIF_USES(STRIKE_GROUND) || \
+     HIF_USES(STRIKE_OVER_LOAD) || HIF_USES(LOAD_RISE) || HIF_USES(RESIDUAL_OVER_LOAD))
+#define HIF_USES_CREST_STEP \
+    (HIF_USES(CREST_STEP_OVER_NOISE) || HIF_USES(CREST_STEP) || HIF_USES(CREST_STEP_AGE))
 
 typedef struct {
     hif_meter meter;
     hif_change change;
     hif_bands bands;
     hif_spell spell;
+#if HIF_USES_STRIKES
+    hif_strikes strikes;
+#endif
+#if HIF_USES_CREST_STEP
+    hif_crest_step crest_step;
+#endif
     hif_sampler sampler;
 } hif_extractor;
 

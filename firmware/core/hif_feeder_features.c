@@ -160,6 +160,7 @@ static void spell_features(const hif_spell *spell, hif_feature *features)
     PUT(VOLTAGE_SHIFT, over(spell->shift.now, one));
     PUT(VOLTAGE_SHIFT_PEAK, over(spell->shift.peak, one));
     PUT(VOLTAGE_SHIFT_LEFT, ratio(spell->shift.now, spell->shift.peak));
+    PUT(VOLTAGE_NEUTRAL, over(spell->voltage_neutral, one));
     PUT(VOLTAGE_SHIFT_CYCLES, spell->shift.strong);
 }
 
@@ -169,4 +170,20 @@ void hif_feeder_features(const hif_extractor *feeder, const hif_settings *settin
     change_features(&feeder->change, settings, features);
     band_features(feeder, settings, features);
     spell_features(&feeder->spell, features);
+#if HIF_USES_STRIKES
+    const hif_tally *tally = &feeder->strikes.tally;
+    const int32_t residual = hif_size(feeder->meter.spectrum[HIF_RESIDUAL].harmonic[1]);
+    PUT(STRIKE_COUNT, tally->count);
+    PUT(STRIKE_SPAN, tally->span);
+    PUT(STRIKE_SINCE, tally->count ? tally->since : HIF_STRIKE_LIMIT);
+    PUT(STRIKE_GROUND, ratio(tally->residual_corner, tally->phase_corner));
+    PUT(STRIKE_OVER_LOAD, ratio(hif_max(tally->residual_corner, tally->phase_corner), tally->most_load));
+    PUT(LOAD_RISE, ratio(feeder->strikes.load, tally->least_load));
+    PUT(RESIDUAL_OVER_LOAD, ratio(residual, feeder->strikes.load));
+#endif
+#if HIF_USES_CREST_STEP
+    PUT(CREST_STEP_OVER_NOISE, feeder->crest_step.over_noise_log2 >> 6);
+    PUT(CREST_STEP, rms_amps(feeder->crest_step.size_log2, settings));
+    PUT(CREST_STEP_AGE, feeder->crest_step.age);
+#endif
 }

@@ -19,15 +19,20 @@ static void follow(hif_course *course, int32_t level, bool begins)
 /* Each phase is compared with its own past, so unequal dividers do not look like a neutral shift. */
 static void follow_voltages(hif_spell *spell, const hif_sampler *sampler, bool begins)
 {
-    hif_phasor ratio[HIF_PHASES], common = {0, 0}, shift = {0, 0};
+    hif_phasor ratio[HIF_PHASES], common = {0, 0}, shift = {0, 0}, neutral = {0, 0};
+    int32_t total = 0;
+    const bool fresh = begins || spell->age == 0;
     spell->voltage_low = INT32_MAX;
     spell->voltage_high = 0;
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         hif_spectrum spectrum;
         hif_meter_channel(sampler, HIF_VOLTAGE_CHANNEL + phase, 2, &spectrum);
         const hif_polar now = hif_to_polar(spectrum.harmonic[1]);
-        if (begins || spell->age == 0) {
-            spell->voltage_origin[phase] = spell->voltage_past[1][phase].size ? spell->voltage_past[1][phase] : now;
+        neutral = hif_sum(neutral, spectrum.harmonic[1]);
+        total += now.size;
+        if (fresh) {
+            const hif_polar past = spell->voltage_past[1][phase];
+            spell->voltage_origin[phase] = past.size ? past : now;
         }
         spell->voltage_past[1][phase] = spell->voltage_past[0][phase];
         spell->voltage_past[0][phase] = now;
@@ -43,7 +48,7 @@ static void follow_voltages(hif_spell *spell, const hif_sampler *sampler, bool b
         const hif_phasor direction = hif_unit_q15(spell->voltage_origin[phase].angle);
         shift = hif_sum(shift, hif_rotate_q15(hif_difference(ratio[phase], common), direction));
     }
-    const bool fresh = begins || spell->age == 0;
+    spell->voltage_neutral = hif_ratio_q15(hif_size(neutral), total);
     follow(&spell->shift, hif_size(shift) / HIF_PHASES, fresh);
     spell->voltage_dip = fresh ? spell->voltage_low : hif_min(spell->voltage_dip, spell->voltage_low);
 }
@@ -53,7 +58,8 @@ void hif_spell_update(hif_spell *spell, const hif_sampler *sampler, const hif_ch
 {
     spell->quiet = change->age ? 0 : hif_min(spell->quiet + 1, GAP_CYCLES);
     const bool begins = change->age == 1 && spell->age == 0;
-    spell->age = begins || (spell->age && spell->quiet < GAP_CYCLES) ? hif_min(spell->age + 1, COUNT_LIMIT) : 0;
+    const bool continues = spell->age && spell->quiet < GAP_CYCLES;
+    spell->age = begins || continues ? hif_min(spell->age + 1, COUNT_LIMIT) : 0;
     const bool fresh = begins || spell->age == 0;
 
     int32_t levels[HIF_SIGNALS];
@@ -63,7 +69,8 @@ void hif_spell_update(hif_spell *spell, const hif_sampler *sampler, const hif_ch
         if (fresh) {
             spell->origin[s] = signal->baseline.harmonic[1];
         }
-        levels[s] = hif_size(hif_difference(signal->aligned[0].harmonic[1], spell->origin[s])) + signal->now.distortion;
+        const hif_phasor moved = hif_difference(signal->aligned[0].harmonic[1], spell->origin[s]);
+        levels[s] = hif_size(moved) + signal->now.distortion;
         if (s < HIF_PHASES) {
             spell->load_before = hif_max(spell->load_before, hif_size(spell->origin[s]));
             spell->load_now = hif_max(spell->load_now, hif_size(signal->raw[0]));

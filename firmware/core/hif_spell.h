@@ -23,6 +23,7 @@ typedef struct {
     hif_polar voltage_origin[HIF_PHASES];
 #endif
     int32_t voltage_dip, voltage_low, voltage_high; /* over the voltage before, Q15 */
+    int32_t voltage_neutral;                        /* zero sequence over the mean size, Q15 */
     hif_course shift;                               /* of the neutral, likewise */
 } hif_spell;
 
