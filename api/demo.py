@@ -25,7 +25,7 @@ class Sizes:
 
     training: int = 200
     test: int = 50
-    streamed: int = 13
+    streamed: int = 17
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,16 @@ class Replayed:
         return plain
 
 
+_last_relay: list[Relay] = []
+
+
+def _relay_for(model: Model) -> Relay:
+    """Generating the C takes longer than most records do, so calls in a loop share it."""
+    relay = next((kept for kept in _last_relay if kept.model.hash == model.hash), None) or Relay(model)
+    _last_relay[:] = [relay]
+    return relay
+
+
 class Replayer:
     """A context manager. With a `board` or `port`, events are the device's, checked against the host's."""
 
@@ -58,7 +68,7 @@ class Replayer:
         if model.front_end is None:
             raise InputError("--model: was trained on a feature table, and reads no waveforms")
         self._model, self._settings = model, settings
-        self._rate_hz, self._relay, self._stack = model.front_end.rate_hz, Relay(model), ExitStack()
+        self._rate_hz, self._relay, self._stack = model.front_end.rate_hz, _relay_for(model), ExitStack()
         self._device = None
         if board or port:
             from hifrelay.hil.target import open_target

@@ -20,7 +20,7 @@ from hifrelay.host.reading import read_recording
 
 NAMES = ("IA", "IB", "IC", "IN", "VA", "VB", "VC")
 LOAD_RATE_HZ = 4800
-LOAD_SECONDS = {"ASCII": 100, "BINARY": 400, "FLOAT32": 400}
+LOAD_SECONDS = {"ASCII": 100, "BINARY": 200, "FLOAT32": 200}
 HOUR_S = 3600
 HOUR_CASES = (("BINARY", 4000), ("BINARY", 24000), ("CSV", 4000), ("CSV", 24000))
 GAIN = 0.02
@@ -83,7 +83,7 @@ def _load(path: Path, kind: str) -> Row:
     return Row(f"load {kind}", ours_s, peer_s, "CPU s", f"{theirs.total_samples} samples, {size_mb:.0f} MB")
 
 
-def _replay(path: Path, kind: str, rate_hz: int) -> Row:
+def _replay(path: Path, case: str, duration_s: float) -> Row:
     """The whole command in its own process, start-up included."""
     with subprocess.Popen(
         [sys.executable, "-m", "hifrelay.cli", "replay", "--json", str(path)], stdout=subprocess.DEVNULL
@@ -93,14 +93,19 @@ def _replay(path: Path, kind: str, rate_hz: int) -> Row:
         raise RuntimeError(f"replay of {path} failed")
     cpu_s = usage.ru_utime + usage.ru_stime
     peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    note = f"{HOUR_S / cpu_s:.0f}x real time, {peak_mb:.0f} MB"
-    return Row(f"replay one hour, {kind}, {rate_hz} Hz", cpu_s, None, "CPU s", note)
+    return Row(case, cpu_s, None, "CPU s", f"{duration_s / cpu_s:.0f}x real time, {peak_mb:.0f} MB")
 
 
 def run() -> Iterable[Row]:
+    # Replays go first, while this process is small: a child's peak memory starts from its parent's.
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_file(Path(folder), "BINARY", LOAD_RATE_HZ, 1, len(NAMES))
+        _replay(path, "compile the host twin", 1)
+        yield _replay(path, "replay one second, BINARY, warm cache", 1)
     for kind, rate_hz in HOUR_CASES:
         with tempfile.TemporaryDirectory() as folder:
-            yield _replay(write_file(Path(folder), kind, rate_hz, HOUR_S, 4), kind, rate_hz)
+            path = write_file(Path(folder), kind, rate_hz, HOUR_S, 4)
+            yield _replay(path, f"replay one hour, {kind}, {rate_hz} Hz", HOUR_S)
     for kind, seconds in LOAD_SECONDS.items():
         with tempfile.TemporaryDirectory() as folder:
             yield _load(write_file(Path(folder), kind, LOAD_RATE_HZ, seconds, len(NAMES)), kind)

@@ -1,6 +1,7 @@
 """The `hifrelay` program: finds the commands, and turns errors into one line and an exit status."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -27,6 +28,8 @@ def show_progress() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a channel's name may be outside the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="hifrelay", obj=arguments or sys.argv[1:])  # a report quotes `obj`
     except HifError as error:

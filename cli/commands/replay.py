@@ -68,10 +68,12 @@ def _raise_failures(results: list["Replayed"]) -> None:
 
 
 def _print_events(result: "Replayed", rules: bool) -> None:
-    print(f"{result.path}: {result.duration_s:.3f} s on the {result.target}")
+    lines = [f"{result.path}: {result.duration_s:.3f} s on the {result.target}"]
     for event in result.events:
-        print(f"  {event.time_s:10.4f} s  {event.level:6}  {event.kind} {event.phases}  ({event.element})")
-        for rule in event.rules if rules else ():
-            print(f"{'':18}{rule}")
+        lines.append(
+            f"  {event.time_s:10.4f} s  {event.level:6}  {event.kind} {event.phases}  ({event.element})"
+        )
+        lines += [f"{'':18}{rule}" for rule in event.rules if rules]
     if not result.events:
-        print("  no events" if result.verdict else "  too short for the relay to arm")
+        lines.append("  no events" if result.verdict else "  too short for the relay to arm")
+    print(*map(output.printable, lines), sep="\n")

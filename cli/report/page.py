@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from hifrelay.base.files import write_atomic
+from hifrelay.cli.output import printable
 from hifrelay.cli.score_tables import Table
 
 MOST_ROWS = 400
@@ -83,8 +84,7 @@ class Page:
 def legible(text: object, most: int = MOST_CHARACTERS) -> str:
     """Bounded, and free of characters that are invisible, reorder text or cannot be encoded."""
     whole = str(text)
-    shown = "".join(character if character.isprintable() else " " for character in whole[:most])
-    return shown + "…" * (len(whole) > most)
+    return printable(whole[:most]) + "…" * (len(whole) > most)
 
 
 def _is_wide(table: Table) -> bool:

@@ -234,7 +234,7 @@ def demo_page(arguments: Arguments, demo: "Demo") -> Page:
         Tile(
             BOARDS[image.board].title,
             f"{image.flash_bytes / 1024:.0f} KiB",
-            f"of flash, and {image.ram_bytes / 1024:.0f} KiB of RAM",
+            f"flash; {image.ram_bytes / 1024:.0f} KiB RAM",
         )
         for image in images
     ]

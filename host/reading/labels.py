@@ -8,6 +8,7 @@ from typing import overload
 from unicodedata import normalize
 
 from hifrelay.base.errors import InputError
+from hifrelay.codegen.layout import BUILT_IN_KINDS
 from hifrelay.host.reading.dialect import Dialect, Table, parse_table, read_head, read_table, text_lines
 from hifrelay.host.reading.options import DEFAULT_OPTIONS, ReadOptions
 from hifrelay.host.reading.stream import open_recording
@@ -19,6 +20,8 @@ COLUMNS = {
     "group": "group",
     "onsets": "onset_s",
 }
+# The relay and the scores know these by name, so a list's `HIF` or `Load switching` must become them.
+RELAY_CLASSES = (*BUILT_IN_KINDS, "normal", "load_switching", "capacitor_switching", "inrush", "series_arc")
 
 
 def is_label_list(path: Path) -> bool:
@@ -53,15 +56,14 @@ class LabelList(Sequence[Record]):
                 f"found {','.join(table.header)[:80]!r}"
             )
         lines: dict[tuple[Path, float | None], int] = {}
-        spellings: dict[str, str] = {}
+        spellings = {_spelling_key(name): name for name in RELAY_CLASSES}
         for line, cells in table.rows:
             try:
                 if any(cells[len(table.header) :]):
                     raise ValueError("more fields than the header has; quote a name that holds the separator")
                 row = {name: cells[index] for name, index in columns.items()}
                 file, truth = self._file(row["path"]), _truth(row, table.dialect)
-                # `HIF` and `hif` are one class, spelled as it first is.
-                label = spellings.setdefault(normalize("NFKC", truth.label).casefold(), truth.label)
+                label = spellings.setdefault(_spelling_key(truth.label), truth.label)
                 if (earlier := lines.setdefault((file.resolve(), truth.onset_s), line)) != line:
                     raise ValueError(f"path: {row['path']} is already on line {earlier}")
             except ValueError as error:
@@ -99,9 +101,16 @@ class LabelList(Sequence[Record]):
             return Record(stretch.load(), truth)
 
 
+def _spelling_key(label: str) -> str:
+    """`Tree contact`, `tree_contact` and `TREE CONTACT.` are one class, spelled as it first is."""
+    return normalize("NFKC", label).casefold().replace("_", " ").removesuffix(".")
+
+
 def _truth(row: dict[str, str], dialect: Dialect) -> Truth:
     if not row["label"]:
         raise ValueError("label: is empty")
+    if "\x1b" in row["label"]:
+        raise ValueError(f"label: {row['label'][:40]!r} holds terminal codes")
     try:
         onset_s = dialect.number(row.get("onset_s", ""))
     except ValueError as error:

@@ -62,8 +62,21 @@ def test_a_name_may_start_like_a_comment(folder):
     )
     assert ([path.name for path in records.paths], records.truths) == (
         ["#1.csv", "record.cfg"],
-        [Truth("HIF")] * 2,
+        [Truth("hif")] * 2,
     )
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "label"),
+    [
+        ("Load switching", "LOAD_SWITCHING", "load_switching"),
+        ("Normal.", "normal", "normal"),
+        ("Tree contact", "tree_contact", "Tree contact"),
+    ],
+)
+def test_spellings_of_a_class_are_one_and_the_relays_own_wins(folder, first, second, label):
+    listed = saved(folder, f"path,label\nbay 1/a2.csv,{first}\nrecord.cfg,{second}\n", "labels.csv")
+    assert LabelList(listed).truths == [Truth(label)] * 2
 
 
 def test_an_onset_picks_the_part_of_a_broken_record(tmp_path):
