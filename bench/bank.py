@@ -11,9 +11,10 @@ import numpy as np
 import pywt
 from numpy.typing import NDArray
 
-from bench.counting import Program, build
+from bench.counting import build
 from hifrelay.codegen.compiler import WARNINGS, host_library
 from hifrelay.codegen.wavelet.design import BLOCK, FRACTION_BITS
+from hifrelay.hil.counting import Program
 
 ENTRY_POINTS = ("bank_start", "bank_push", "bank_take")
 Samples = NDArray[np.int16]

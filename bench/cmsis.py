@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pywt
 
-from bench.counting import Program, build
+from bench.counting import build
 from bench.sdist import unpacked
 from hifrelay.codegen.compiler import run_tool
 from hifrelay.codegen.toolchains import GCC
+from hifrelay.hil.counting import Program
 
 BANK_KERNELS = ("FilteringFunctions/arm_fir_decimate_fast_q15", "StatisticsFunctions/arm_power_q15")
 

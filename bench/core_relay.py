@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.counting import Program, build
+from bench.counting import build
 from hifrelay.codegen.boards import Board
 from hifrelay.codegen.image import HOT_FILES, board_sources
 from hifrelay.codegen.layout import decision_dtype
 from hifrelay.codegen.library import library_sources
 from hifrelay.codegen.model import Model
+from hifrelay.hil.counting import Program
 from hifrelay.host.stimulus import Stimulus
 
 ENTRY_POINTS = ("relay_start", "relay_run")

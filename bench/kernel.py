@@ -10,10 +10,10 @@ import numpy as np
 from bench.bank import ENTRY_POINTS, Samples, core_bank, errors, host_bank, in_pywavelets, on_core, on_host
 from bench.bank_accuracy import RATE_HZ, accuracy_rows
 from bench.cmsis import PEER_BUILDS, PeerBuild, build_peer, peer_source
-from bench.counting import CORES, Program
 from bench.row import Row
 from hifrelay.base.errors import CheckError
 from hifrelay.codegen.wavelet import bank_sources
+from hifrelay.hil.counting import CORES, Program
 
 HALF_CYCLE = 192  # The relay takes the energies about this often.
 PEER_BLOCK = 4096  # The peer gets cheaper with longer blocks, and takes once a block.

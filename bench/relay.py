@@ -12,7 +12,6 @@ from sklearn.ensemble import RandomForestClassifier
 
 from bench.cmsis import PEER_BUILDS, PeerBuild, build_peer, peer_source
 from bench.core_relay import ENTRY_POINTS, core_relay, decide, with_driver
-from bench.counting import Program
 from bench.row import Row
 from hifrelay.base.errors import CheckError
 from hifrelay.base.progress import track
@@ -20,6 +19,7 @@ from hifrelay.codegen.boards import BOARDS, Board
 from hifrelay.codegen.layout import STEP_ACTIVE
 from hifrelay.codegen.library import library_sources
 from hifrelay.codegen.model import Model
+from hifrelay.hil.counting import Program
 from hifrelay.host.relay import Relay
 from hifrelay.host.stimulus import Stimulus, prepare
 from hifrelay.sim.simulation import Simulation

@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bench.bank import core_bank, errors, host_bank, in_pywavelets, on_core, on_host
-from bench.counting import CORES, build
+from bench.counting import build
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.compiler import run_tool, write_sources, zig
 from hifrelay.codegen.toolchains import GCC
 from hifrelay.codegen.wavelet import bank_sources
 from hifrelay.codegen.wavelet.design import WAVELETS, design_bank
+from hifrelay.hil.counting import CORES
 from tests.codegen import wavelet_oracle as oracle
 
 DB4 = design_bank("db4", 5)

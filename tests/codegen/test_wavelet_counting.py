@@ -1,6 +1,7 @@
 import pytest
 
-from bench.counting import CORES, build
+from bench.counting import build
+from hifrelay.hil.counting import CORES
 
 
 def function(body):

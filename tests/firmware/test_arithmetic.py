@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from bench.counting import CORES, build
+from bench.counting import build
 from hifrelay.codegen.compiler import WARNINGS
 from hifrelay.codegen.library import CORE
+from hifrelay.hil.counting import CORES
 
 SOURCES = {
     path.name: path.read_text() for name in ("math", "spectrum") for path in CORE.glob(f"hif_{name}.?")
