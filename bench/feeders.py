@@ -8,7 +8,7 @@ from hifrelay.sim.site import BUILT_IN_FEEDERS
 
 
 def write_large_feeder(path: Path, poles: int) -> Path:
-    """12.47 kV and 5 MW: a branching three-phase trunk with a lateral and a split-phase service at each pole."""
+    """12.47 kV and 5 MW: a branching trunk, with a lateral and a split-phase service at each pole."""
     rng, kw = np.random.default_rng(0), 5000 / poles
     lines = [
         "New Circuit.large bus1=grid basekv=115 pu=1.03 MVAsc3=2000 MVAsc1=2000",
@@ -22,7 +22,8 @@ def write_large_feeder(path: Path, poles: int) -> Path:
         code = "thincable" if rng.random() < 0.15 else "main4"
         lines += [
             f"New Line.t{pole} bus1=p{parent} bus2=p{pole} linecode={code} length={10 / poles} units=km",
-            f"New Line.l{pole} bus1=p{pole}.{phase} bus2=l{pole}.{phase} linecode=lateral length=0.1 units=km",
+            f"New Line.l{pole} bus1=p{pole}.{phase} bus2=l{pole}.{phase} linecode=lateral"
+            " length=0.1 units=km",
             f"New Transformer.s{pole} phases=1 windings=3 buses=[l{pole}.{phase} s{pole}.1.0 s{pole}.0.2]"
             f" kvs=[7.2 0.12 0.12] kvas=[{2 * kw} {2 * kw} {2 * kw}] %rs=[0.6 1.2 1.2] xhl=2 xht=2 xlt=1.4"
             " %imag=0.5 %noloadloss=0.2",

@@ -4,7 +4,6 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from itertools import product
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -12,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from bench.feeders import write_large_feeder
 from bench.row import Row
 from bench.spice import EVENTS, Case, error_share
+from hifrelay.sim.circuit import Array
 from hifrelay.sim.simulation import Simulation
 from hifrelay.sim.study import load_study
 
@@ -29,21 +29,30 @@ def _cpu_ms(work: Callable[[], object], repeats: int) -> float:
     return 1e3 * min(times)
 
 
+def _fastest_ngspice(case: Case, reference: Array, undisturbed: Array) -> tuple[float, str]:
+    """ngspice's time at its longest step, by either method, that stays within 1% of the reference."""
+    for steps in STEPS_PER_SAMPLE:
+        runs = {method: case.ngspice(steps, f"method={method}") for method in METHODS}
+        accurate = [
+            (seconds, method)
+            for method, (waves, seconds) in runs.items()
+            if error_share(waves, reference, undisturbed) <= ALLOWED_ERROR
+        ]
+        if accurate:
+            seconds, method = min(accurate)
+            again = (case.ngspice(steps, f"method={method}")[1] for _ in range(3))
+            return min(seconds, *again), f"ngspice {method}, {steps:g} steps a sample"
+    raise SystemExit("ngspice never came within 1% of its own fine-step result")
+
+
 def _against_ngspice(study: str) -> Iterator[Row]:
-    """ngspice gets whichever step and method is fastest while staying within 1% of its own fine-step result."""
     simulation, rows = Simulation(load_study(study)), []
     undisturbed = Case(simulation, None).ours()
     for event in EVENTS:
         case = Case(simulation, event)
         reference, _ = case.ngspice(8)
-        accurate = []
-        for steps, method in product(STEPS_PER_SAMPLE, METHODS):
-            waves, seconds = case.ngspice(steps, f"method={method}")
-            if error_share(waves, reference, undisturbed) <= ALLOWED_ERROR:
-                accurate.append((seconds, steps, method))
-        seconds, steps, method = min(accurate)
-        seconds = min(seconds, *(case.ngspice(steps, f"method={method}")[1] for _ in range(3)))
-        note = f"we differ by {error_share(case.ours(), reference, undisturbed):.3%}; ngspice {method}, {steps:g} steps a sample"
+        seconds, setting = _fastest_ngspice(case, reference, undisturbed)
+        note = f"we differ by {error_share(case.ours(), reference, undisturbed):.3%}; {setting}"
         rows.append(Row(f"{study}: {event}", _cpu_ms(case.ours, 20), 1e3 * seconds, "CPU ms", note))
     yield from rows
     yield Row(
@@ -52,7 +61,8 @@ def _against_ngspice(study: str) -> Iterator[Row]:
 
 
 def _whole_records(name: str, simulation: Simulation) -> Row:
-    cost_ms = _cpu_ms(lambda: simulation[:], 2) / len(simulation)
+    simulation[0]  # loads what the first record of a process must
+    cost_ms = _cpu_ms(lambda: simulation[:], 1) / len(simulation)
     return Row(
         f"{name}: whole record", cost_ms, None, "CPU ms", f"{simulation.study.duration_s} s, with sensors"
     )

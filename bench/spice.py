@@ -1,4 +1,4 @@
-"""The simulator's circuits as ngspice netlists, for the benchmark and for the tests that use ngspice as an oracle.
+"""The simulator's circuits as ngspice netlists, for the benchmark and as an oracle for tests.
 
 ngspice has no generator or inverter, so on both sides each source is held at its steady sine wave.
 """
@@ -169,7 +169,7 @@ class _Netlist:
         return f"SIN(0 {abs(phasor)} {self._case.scene.line_hz} 0 0 {math.degrees(cmath.phase(phasor)) + 90})"
 
     def _branch(self, name: str, branch: Branch) -> None:
-        """Each path as a chain of native elements; ideal transformers appear only where a winding needs them."""
+        """Each path as a chain of native elements; only a winding needs ideal transformers."""
         emf = np.zeros(len(branch.ohm), complex)
         for port, phasor in zip(self._case.sines.ports, self._case.sines.phasors, strict=True):
             if port.branch == name:

@@ -149,7 +149,7 @@ class Contact:
         return self._diodes(halves, contact, [self._surface_ohm(surface, each, 1) for each in ohm], volts)
 
     def _thresholds(self, threshold: float, asymmetry: float) -> list[float]:
-        """The arc voltages of the two polarities. The difference is a share of the room that there is for one."""
+        """The arc voltages of the two polarities. They differ by a share of the room that there is."""
         gap = asymmetry * min(threshold, 1 - threshold) * (1 if self._rng.random() < 0.5 else -1)
         return [self._peak_v * (threshold - gap), self._peak_v * (threshold + gap)]
 

@@ -124,7 +124,7 @@ class Circuit:
         self.capacitances[self.new_name()] = Capacitance(tuple(terms), farad * np.outer(signs, signs))
 
     def add_load(self, start: str, end: str, siemens: complex, rad_s: float) -> None:
-        """A load of this admittance: half its power in a resistor, and the rest in series with its reactance."""
+        """A load of this admittance: half its power in a resistor, the rest in series with its reactance."""
         if siemens.imag < 0:
             self.resistors.append((across(start, end), siemens.real / 2))
             ohm = 1 / (siemens - siemens.real / 2)

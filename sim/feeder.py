@@ -97,7 +97,7 @@ class Feeder:
     infeeds: list[Infeed]
 
     def reach(self, starts: Iterable[str], avoiding: Collection[str] = ()) -> dict[str, str]:
-        """The buses joined to `starts` but for the links in `avoiding`, nearest first, each with the one before."""
+        """The buses joined to `starts` by links not in `avoiding`, nearest first, each with its parent."""
         joined = [link.buses for link in self.links.values() if link.name not in avoiding]
         joined += [tuple(map(bus_of, shunt.nodes)) for shunt in self.shunts if shunt.name not in self.links]
         neighbours: dict[str, list[str]] = {}

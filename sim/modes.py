@@ -1,4 +1,4 @@
-"""A linear system split into its natural modes, each stepped exactly for inputs that are straight between samples.
+"""A linear system split into its natural modes, each stepped exactly for piecewise-linear inputs.
 
 Unlike the trapezoidal rule this neither warps a resonance nor rings after a switching, and a passive network
 stays passive. For a mode z with input u, w = z - ahead * u obeys w[n+1] = decay * w[n] + gain * u[n].

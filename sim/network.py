@@ -24,7 +24,7 @@ from hifrelay.sim.nodal import nodal_matrices
 
 
 class Network:
-    """Outputs are what each port senses, then `probes`. The first `filtered` probes pass a low-pass filter."""
+    """Outputs are what each port senses, then `probes`. The first `filtered` probes are low-pass filtered."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class Network:
         return self._with_filters(np.vstack([slope, charging]), outputs)
 
     def _with_filters(self, rates: Array, outputs: Array) -> tuple[Array, Array, Array, Array]:
-        """Append a second-order Butterworth filter for each metered output, so that it acts before sampling."""
+        """Append a second-order Butterworth filter to each metered output, to act before sampling."""
         inner, corner = self._states, self._corner_rad_s
         total = inner + 2 * self._filtered
         a, b = np.zeros((total, total)), np.zeros((total, len(self._ports)))

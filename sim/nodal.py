@@ -28,7 +28,7 @@ Block = tuple[Sequence[int], Sequence[int], Array]  # rows, columns, values
 
 @dataclass(frozen=True)
 class Nodal:
-    """Matrices over path currents and node voltages. Once reduced, most of those are mixtures of the real ones."""
+    """Matrices over path currents and node voltages. Once reduced, most are mixtures of the real ones."""
 
     index: dict[str, int]  # of every node that was asked for by name
     incidence: Matrix  # paths by nodes
@@ -41,7 +41,7 @@ class Nodal:
 
 @njit(cache=True)
 def _spread(rows: NDArray, columns: NDArray, shapes: NDArray, count: int) -> NDArray:
-    """The row and column of every value, for blocks whose rows, columns and values are each laid end to end."""
+    """The row and column of every value, for blocks whose rows, columns and values are laid end to end."""
     places, row, column, done = np.empty((2, count), np.int64), 0, 0, 0
     for block in range(len(shapes)):
         height, width = shapes[block, 0], shapes[block, 1]

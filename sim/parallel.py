@@ -12,14 +12,15 @@ from hifrelay.base.progress import track
 from hifrelay.host.recording import Record
 from hifrelay.sim.simulation import Simulation
 
-BATCH = 8
+BATCH = 8  # records, or fewer when they are long
+BATCH_SAMPLES = 1_000_000
 BATCHES_AHEAD = 8  # for each worker; this bounds the records that wait for a slow reader
 WORTH_A_WORKER = 64  # records
 
 
-def _batch(simulation: Simulation, first: int) -> list[Record]:
+def _batch(simulation: Simulation, first: int, count: int) -> list[Record]:
     with threadpool_limits(1):  # threads would only fight the other workers, and could change the rounding
-        return simulation[first : first + BATCH]
+        return simulation[first : first + count]
 
 
 def _use_cluster(stack: ExitStack, address: str) -> None:
@@ -46,9 +47,13 @@ def _batches(simulation: Simulation, workers: int | None, scheduler: str | None)
         parallel = stack.enter_context(
             Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
         )
-        starts, wave = range(0, len(simulation), BATCH), BATCHES_AHEAD * workers
+        samples = simulation.study.duration_s * simulation.study.sensor.rate_hz
+        count = min(max(int(BATCH_SAMPLES / samples), 1), BATCH)
+        starts, wave = range(0, len(simulation), count), BATCHES_AHEAD * workers
         for first in range(0, len(starts), wave):
-            yield from parallel(delayed(_batch)(simulation, start) for start in starts[first : first + wave])
+            yield from parallel(
+                delayed(_batch)(simulation, start, count) for start in starts[first : first + wave]
+            )
 
 
 def simulate(

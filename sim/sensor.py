@@ -1,4 +1,4 @@
-"""From primary currents to ADC counts: current transformer, recorder bandwidth, noise, offset and clipping."""
+"""From primary currents to ADC counts: current transformer, bandwidth, noise, offset and clipping."""
 
 import math
 from dataclasses import dataclass

@@ -58,7 +58,7 @@ def bursts(rng: Generator, start_s: float, end_s: float) -> Signal:
 
 
 def period(harmonics: Phasors) -> Array:
-    """One period of the wave whose harmonic k has peak phasor `harmonics[k]`, with its first point repeated."""
+    """One period, end point included, of the wave whose harmonic k has peak phasor `harmonics[k]`."""
     wave = np.fft.irfft(harmonics, PERIOD_POINTS) * (PERIOD_POINTS / 2)
     return np.append(wave, wave[0])
 

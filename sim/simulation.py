@@ -68,7 +68,7 @@ class _Run:
 
 
 class Simulation(Sequence[Record]):
-    """A study's records, each simulated when it is asked for. Classes take turns, so any prefix is balanced."""
+    """A study's records, each simulated on demand. Classes take turns, so any prefix is balanced."""
 
     def __init__(self, study: Study) -> None:
         self.study = study

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.schema import Schema
@@ -35,6 +35,14 @@ class FeederSettings(Schema):
     meters: tuple[Meter, ...] = ()
     load_scale: Annotated[Span, within(1e-4, 10)] = span(0.2, 1.1)
     load_a: Positive | None = None  # in place of load_scale; capacitors and inverters scale with it too
+
+    @field_validator("file")
+    @classmethod
+    def _file_or_built_in(cls, file: str) -> str:
+        names = sorted(path.stem for path in BUILT_IN_FEEDERS.glob("*.dss") if path.stem != "conductors")
+        if not Path(file).suffix and file not in names:
+            raise ValueError(f"{file!r} is neither a path ending in .dss nor one of {', '.join(names)}")
+        return file
 
     @model_validator(mode="after")
     def _distinct_roles(self) -> "FeederSettings":

@@ -55,7 +55,7 @@ class Grid(Device):
 
 
 class Generator(Device):
-    """A diesel set. Given an `angle`, it forms an island at rated voltage; otherwise it follows its dispatch."""
+    """A diesel set. Given an `angle`, it forms an island at rated voltage; else it follows its dispatch."""
 
     def __init__(self, circuit: Circuit, machine: Machine, rated_rad_s: float, angle: float | None) -> None:
         reactance = machine.subtransient_pu * machine.volts**2 / machine.rating_va

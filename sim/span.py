@@ -18,6 +18,8 @@ class Span(Schema):
     @classmethod
     def _from_shorthand(cls, value: Any) -> Any:
         match value:
+            case bool():
+                pass
             case int() | float():
                 return {"low": value, "high": value}
             case [low, high]:

@@ -1,4 +1,4 @@
-"""The compiled time loop, and the law of each device. They share a file because numba's cache watches one file.
+"""The compiled time loop, and the law of each device. They share a file, as numba's cache watches one.
 
 Before each step a law reads what its ports last sensed and applied, moves its own state on, and leaves a
 piecewise-linear characteristic on each port. The loop solves those together with the network.
@@ -42,7 +42,9 @@ MAX_SWEEPS = 60
 
 Struct = Any  # one element of a PORT or DEVICE array
 Structs = Any
-compiled = njit(cache=True, fastmath=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Only `advance` may be called from Python: the rest have no entry point, which shortens the first run.
+compiled = njit(no_cpython_wrapper=True, **_OPTIONS)
 
 
 @compiled
@@ -197,7 +199,7 @@ def _motor(device: Struct, alpha: Struct, beta: Struct, live: float, step_s: flo
 
 @compiled
 def _track(device: Struct, sample: complex, step_s: float) -> complex:
-    """Follow a vector's positive and negative sequences, with no ripple when it is steady. Returns the error."""
+    """Follow a vector's positive and negative sequences, with no steady ripple. Returns the error."""
     error = sample - device.positive - device.negative
     correction, turn = error * (step_s * device.rated_rad_s / 2), _turn(device.rad_s * step_s)
     device.positive = (device.positive + correction) * turn
@@ -326,7 +328,7 @@ def _solve(ports: Structs, solved: int, read: Array, vector: Array, now: int) ->
             break
 
 
-@compiled
+@njit(cache=True, **_OPTIONS)
 def advance(
     turn: Array,
     drive: Array,

@@ -92,6 +92,11 @@ def _read(name: str | Path) -> dict[str, Any]:
     path = BUILT_IN_STUDIES / f"{str(name).lower()}.toml" if built_in else Path(name)
     if not path.is_file():
         raise InputError(f"{name}: is neither a study file nor one of {', '.join(built_in_studies())}")
+    if path.suffix.lower() == ".dss":
+        raise InputError(
+            f'{path}: is a feeder, not a study; write a TOML file with extends = "field" '
+            f'and feeders = [{{ file = "{path.name}", relay = "Line.NAME" }}]'
+        )
     content = {"name": path.stem} | read_toml(path)
     for feeder in content["feeders"] if isinstance(content.get("feeders"), list) else ():
         if isinstance(feeder, dict) and isinstance(feeder.get("file"), str) and Path(feeder["file"]).suffix:
@@ -100,7 +105,7 @@ def _read(name: str | Path) -> dict[str, Any]:
     if parent is None:
         return content
     if str(parent).lower() not in built_in_studies():
-        raise InputError(f"{path}: extends: must be one of {', '.join(built_in_studies())}")
+        raise InputError(f"{path}: extends: {parent!r} is none of {', '.join(built_in_studies())}")
     inherited = _read(parent)
     if "feeders" in content:
         inherited.pop("split", None)
@@ -108,7 +113,7 @@ def _read(name: str | Path) -> dict[str, Any]:
 
 
 def load_study(name: str | Path, snr_db: float | None = None, **changes: Any) -> Study:
-    """A built-in study or a TOML file. `changes` replace its fields as `extends` does; None changes nothing."""
+    """A built-in study or a TOML file. `changes` replace its fields as `extends` does, unless None."""
     content = _merged(_read(name), {key: value for key, value in changes.items() if value is not None})
     if snr_db is not None:
         content = _merged(content, {"sensor": {"snr_db": snr_db}})

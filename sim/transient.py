@@ -16,7 +16,7 @@ SETTLED = 1e-9
 
 
 class Transient:
-    """The first sample falls at `first_s`. The first `filtered` probes pass an analog filter at `corner_hz`."""
+    """The first sample falls at `first_s`. The first `filtered` probes are filtered at `corner_hz`."""
 
     def __init__(
         self,

@@ -1,3 +1,4 @@
+import math
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +18,8 @@ def command(
     study: Annotated[
         str,
         typer.Argument(
-            metavar="STUDY", help="A TOML file, or microgrid, microgrid-weather, ieee13, field or nuisance."
+            metavar="STUDY",
+            help="A TOML file, or a built-in study such as microgrid or field; a wrong name lists them all.",
         ),
     ],
     out: Annotated[Path, typer.Option(help="The data set file to write.")],
@@ -64,6 +66,12 @@ def command(
     for kind, needs in skipped.items():
         output.note(f"note: left out {kind} events that need {needs}")
     truths = write_dataset(out, simulation.study, simulate(simulation, workers, scheduler))
+    full_scale_a = simulation.study.sensor.full_scale_a
+    if clipped := sum(math.sqrt(2) * (truth.load_a or 0) > full_scale_a for truth in truths):
+        output.note(
+            f"note: load alone clips the ADC in {clipped} of {len(truths)} records; "
+            f"raise sensor.full_scale_a from {full_scale_a:g}"
+        )
     result = {
         "path": str(out),
         "study": simulation.study.name,
@@ -81,8 +89,7 @@ def command(
     if as_json:
         output.print_json(result)
         return
-    print(
-        f"{out}: {len(truths)} simulated records, {simulation.study.per_class} each of {', '.join(simulation.classes)}"
-    )
+    classes = ", ".join(simulation.classes)
+    print(f"{out}: {len(truths)} simulated records, {simulation.study.per_class} each of {classes}")
     if comtrade:
         print(f"{result['comtrade']}: lists the COMTRADE files")

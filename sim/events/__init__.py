@@ -1,4 +1,4 @@
-"""What can happen on a feeder. Any module here that defines an `Event` with a new `kind` adds it to studies."""
+"""What can happen on a feeder. An `Event` with a new `kind`, in any module here, is open to studies."""
 
 import importlib
 import pkgutil
