@@ -23,9 +23,12 @@ TRAINING_SEED, TEST_SEED = 1, 2
 class Sizes:
     """Records of each class. The boards get the first of the test records, as emulation is slow."""
 
-    training: int = 200
-    test: int = 50
-    streamed: int = 17
+    training: int
+    test: int
+    streamed: int
+
+
+SIZES = Sizes(training=200, test=50, streamed=17)
 
 
 @dataclass(frozen=True)
@@ -71,13 +74,12 @@ class Demo:
         }
 
 
-def run_demo(out: Path, announce: Callable[[str], object], sizes: Sizes | None = None) -> Demo:
+def run_demo(out: Path, announce: Callable[[str], object]) -> Demo:
     """`announce` is told of each stage as it begins. One board's failure does not stop the other's run."""
-    sizes = sizes or Sizes()
     files = {"model": out / "model.json", "c": out / "c", "firmware": out / "firmware"}
     announce(f"[1/5] Simulating the 11 kV microgrid: seed {TRAINING_SEED} to train, seed {TEST_SEED} to test")
-    training = workflow.simulate(STUDY, out / "train.hifdata", per_class=sizes.training, seed=TRAINING_SEED)
-    test = workflow.simulate(STUDY, out / "test.hifdata", per_class=sizes.test, seed=TEST_SEED, workers=1)
+    training = workflow.simulate(STUDY, out / "train.hifdata", per_class=SIZES.training, seed=TRAINING_SEED)
+    test = workflow.simulate(STUDY, out / "test.hifdata", per_class=SIZES.test, seed=TEST_SEED, workers=1)
 
     announce(f"[2/5] Training the decision table, JRip and PART on {len(training)} records")
     model = workflow.train(training)
@@ -91,7 +93,7 @@ def run_demo(out: Path, announce: Callable[[str], object], sizes: Sizes | None =
     announce(f"[4/5] Building the images for {' and '.join(BOARDS)}")
     images = {board: workflow.build(model, board, files["firmware"] / board) for board in BOARDS}
 
-    streamed, runs = test[: sizes.streamed * len(model.classes)], []
+    streamed, runs = test[: SIZES.streamed * len(model.classes)], []
     announce(f"[5/5] Streaming {len(streamed)} unseen records to each emulated board")
     for board, image in images.items():
         try:

@@ -31,12 +31,13 @@ def command(
         output.print_json(demo.summary())
     else:
         _print_demo(demo)
-    for run in demo.boards:
-        if run.comparison and run.comparison.failure:
-            raise CheckError(f"{run.comparison.target}: {run.comparison.failure}")
-    for run in demo.boards:
-        if run.error:
-            raise run.error
+    failed = [run.comparison for run in demo.boards if run.comparison and not run.comparison.passed]
+    errors = [CheckError(f"{each.target}: {each.failure}") for each in failed]
+    problems = [*errors, *(run.error for run in demo.boards if run.error)]
+    for problem in problems[1:]:
+        output.note(f"error: {problem}")
+    if problems:
+        raise problems[0]
 
 
 def _print_demo(demo: "Demo") -> None:

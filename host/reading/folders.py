@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -67,7 +68,7 @@ def _is_recording(path: Path) -> bool:
     if suffix not in TABLE_SUFFIXES + TEXT_SUFFIXES:
         return suffix in RECORDING_SUFFIXES
     try:
-        if not path.is_file() or is_label_list(path):
+        if not stat.S_ISREG(path.stat().st_mode) or is_label_list(path):
             return False
         text = "".join(text_lines(read_head(path)))
     except OSError:
