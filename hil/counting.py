@@ -1,6 +1,7 @@
 """Runs the functions of a Cortex-M image in Unicorn, and counts the instructions."""
 
 import io
+from collections.abc import Callable
 from functools import cache
 from typing import cast
 
@@ -50,6 +51,10 @@ class Program:
 
     def _count(self, _cpu: Uc, address: int, size: int, _user: object) -> None:
         self.instructions += self._block_length(address, size)
+
+    def on_block(self, callback: Callable[[int, int], None]) -> None:
+        """`callback` is given the address and size of each straight run of code, as it starts."""
+        self._cpu.hook_add(UC_HOOK_BLOCK, lambda _cpu, address, size, _user: callback(address, size))
 
     def allocate(self, content: bytes) -> int:
         """The address of a fresh, 8-byte aligned copy of `content`."""

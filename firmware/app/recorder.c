@@ -101,8 +101,14 @@ void recorder_send(const record_request *asked)
         frames = held->filled - asked->first_frame;
     if (frames > CAPACITY - at)
         frames = CAPACITY - at;
-    record_reply head = {held->trigger_ms, held->id, held->filled, held->period,
-                         (uint16_t)(held->filled - held->after_trigger), APP_RECORDER_DECIMATION};
+    record_reply head = {
+        .trigger_uptime_ms = held->trigger_ms,
+        .id = held->id,
+        .frames = held->filled,
+        .period = held->period,
+        .trigger_frame = (uint16_t)(held->filled - held->after_trigger),
+        .decimation = APP_RECORDER_DECIMATION,
+    };
     link_reply(REPLY_RECORD, &head, sizeof head, held->samples + at * APP_WIRED_COUNT,
                frames * APP_WIRED_COUNT * sizeof(int16_t));
 }

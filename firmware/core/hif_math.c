@@ -13,16 +13,16 @@ static const uint32_t cordic_angles[CORDIC_STEPS] = {
 
 /* cos(i / 32 turn), Q30 */
 static const int32_t cosines[32] = {
-    1073741824, 1053110176, 992008094, 892783698, 759250125, 596538995, 410903207, 209476638, 0,
-    -209476638, -410903207, -596538995, -759250125, -892783698, -992008094, -1053110176, -1073741824,
-    -1053110176, -992008094, -892783698, -759250125, -596538995, -410903207, -209476638, 0, 209476638,
-    410903207, 596538995, 759250125, 892783698, 992008094, 1053110176,
+    1073741824,  1053110176,  992008094,  892783698,  759250125,  596538995,  410903207,  209476638,
+    0,           -209476638,  -410903207, -596538995, -759250125, -892783698, -992008094, -1053110176,
+    -1073741824, -1053110176, -992008094, -892783698, -759250125, -596538995, -410903207, -209476638,
+    0,           209476638,   410903207,  596538995,  759250125,  892783698,  992008094,  1053110176,
 };
 
 /* log2(1 + i / 32), Q12 */
 static const int16_t logarithms[33] = {
-    0, 182, 358, 530, 696, 858, 1016, 1169, 1319, 1465, 1607, 1746, 1882, 2015, 2145, 2272, 2396, 2518,
-    2637, 2754, 2869, 2982, 3092, 3200, 3307, 3412, 3514, 3615, 3715, 3812, 3908, 4003, 4096,
+    0,    182,  358,  530,  696,  858,  1016, 1169, 1319, 1465, 1607, 1746, 1882, 2015, 2145, 2272, 2396,
+    2518, 2637, 2754, 2869, 2982, 3092, 3200, 3307, 3412, 3514, 3615, 3715, 3812, 3908, 4003, 4096,
 };
 
 /* The position of the highest set bit of a value above zero. */
@@ -69,7 +69,8 @@ int32_t hif_mul_q30(int32_t value, int32_t factor)
 {
     const int32_t value_high = value >> 16, value_low = value & 0xffff;
     const int32_t factor_high = factor >> 16, factor_low = factor & 0xffff;
-    const int32_t first = value_high * factor_low + (int32_t)((uint32_t)value_low * (uint32_t)factor_low >> 16);
+    const int32_t first =
+        value_high * factor_low + (int32_t)((uint32_t)value_low * (uint32_t)factor_low >> 16);
     const int32_t second = value_low * factor_high + (first & 0x3fff);
     return (int32_t)((uint32_t)(value_high * factor_high) * 4u + (uint32_t)((first >> 14) + (second >> 14)));
 }
@@ -145,6 +146,7 @@ int32_t hif_ratio_q15(int32_t numerator, int32_t denominator)
         return numerator == 0 ? 0 : numerator < 0 ? -2 * HIF_ONE_Q15 : 2 * HIF_ONE_Q15;
     }
     const int shift = hif_max(0, top_bit((uint32_t)denominator) - 14);
-    const uint32_t size = divide((uint32_t)(hif_abs(numerator) >> shift) << 15, (uint32_t)(denominator >> shift));
+    const uint32_t size =
+        divide((uint32_t)(hif_abs(numerator) >> shift) << 15, (uint32_t)(denominator >> shift));
     return numerator < 0 ? -(int32_t)size : (int32_t)size;
 }

@@ -8,11 +8,12 @@ import pytest
 from bench.budget import measure
 from hifrelay.codegen.model import load_model
 from hifrelay.codegen.settings import Settings, lower_settings
+from hifrelay.hil import tools
 from hifrelay.hil.emulators import observe
 from hifrelay.hil.firmware import build_firmware
 from hifrelay.host.relay import Relay
 from hifrelay.host.stimulus import Stimulus
-from tests.firmware.bench_rig import WITH_PINS
+from tests.firmware.bench_rig import WITH_PINS, needs
 from tests.hil.rig import ALARM, HEALTHY, RATE_HZ, TRIP, adc_frames, feeder, rule_model
 
 BLOCK_FRAMES = 128
@@ -69,9 +70,11 @@ def test_a_hang_while_tripped_ends_in_a_reset_with_every_output_low(model, board
 
 
 @pytest.mark.slow
+@needs(tools.RENODE)
 def test_the_shipped_model_keeps_to_its_budget():
     figures = {row.case: row.ours for row in measure(load_model(), per_class=1)}
     for board in ("pico", "stm32f4"):
         assert figures[f"{board} flash"] <= 64 * 1024
         assert figures[f"{board} RAM"] <= 64 * 1024
-    assert figures["pico worst line cycle"] <= 20
+    assert figures["pico worst line cycle, estimate for silicon"] <= 20
+    assert figures["stm32f4 worst line cycle"] <= 5

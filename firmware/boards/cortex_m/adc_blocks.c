@@ -14,7 +14,10 @@ void adc_block_filled(const uint16_t *block)
     full_block = block;
 }
 
-bool adc_block_waiting(void) { return full_block != NULL; }
+bool adc_block_waiting(void)
+{
+    return full_block != NULL;
+}
 
 bool board_adc_start(uint32_t rate_hz, uint8_t inputs)
 {
@@ -47,4 +50,7 @@ const uint16_t *board_adc_take(void)
     return block;
 }
 
-uint32_t board_adc_overruns(void) { return overruns; }
+uint32_t board_adc_overruns(void)
+{
+    return overruns;
+}

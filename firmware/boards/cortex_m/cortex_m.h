@@ -12,7 +12,7 @@
 #define INTERRUPT(svd_name, number) (number)
 
 #define LOWEST_BIT(field) ((field) & (0u - (field)))
-#define TO_FIELD(field, value) ((uint32_t)(value) * LOWEST_BIT(field))
+#define TO_FIELD(field, value) ((uint32_t)(value)*LOWEST_BIT(field))
 #define SET_FIELD(reg, field, value) ((reg) = ((reg) & ~(field)) | TO_FIELD(field, value))
 
 #define PPB_SYST_CSR REGISTER(0xe000e010)
@@ -26,8 +26,14 @@
 #define PPB_NVIC_ICPR REGISTER(0xe000e280)
 #define PPB_VTOR REGISTER(0xe000ed08)
 
-static inline void interrupts_mask(void) { __asm__ volatile("cpsid i" ::: "memory"); }
-static inline void interrupts_unmask(void) { __asm__ volatile("cpsie i" ::: "memory"); }
+static inline void interrupts_mask(void)
+{
+    __asm__ volatile("cpsid i" ::: "memory");
+}
+static inline void interrupts_unmask(void)
+{
+    __asm__ volatile("cpsie i" ::: "memory");
+}
 
 /* Every interrupt keeps the reset priority, so handlers never nest. The stack bound relies on it. */
 static inline void interrupt_enable(unsigned irq)

@@ -33,4 +33,7 @@ size_t board_serial_write(const uint8_t *bytes, size_t count)
     return count;
 }
 
-uint32_t board_serial_overruns(void) { return serial.overruns; }
+uint32_t board_serial_overruns(void)
+{
+    return serial.overruns;
+}

@@ -23,8 +23,17 @@ static inline void serial_receive(uint8_t byte)
     serial.received = received + 1;
 }
 
-static inline bool serial_has_input(void) { return serial.read != serial.received; }
-static inline bool serial_has_output(void) { return serial.sent != serial.written; }
-static inline uint8_t serial_next_output(void) { return serial.tx[serial.sent++ % BOARD_TX_BYTES]; }
+static inline bool serial_has_input(void)
+{
+    return serial.read != serial.received;
+}
+static inline bool serial_has_output(void)
+{
+    return serial.sent != serial.written;
+}
+static inline uint8_t serial_next_output(void)
+{
+    return serial.tx[serial.sent++ % BOARD_TX_BYTES];
+}
 
 #endif

@@ -12,7 +12,10 @@ void tick_start(uint32_t clock_hz)
     PPB_SYST_CSR = PPB_SYST_CSR_CLKSOURCE | PPB_SYST_CSR_TICKINT | PPB_SYST_CSR_ENABLE;
 }
 
-void tick_interrupt(void) { cycles_at_tick += period_cycles; }
+void tick_interrupt(void)
+{
+    cycles_at_tick += period_cycles;
+}
 
 uint32_t board_cycles(void)
 {

@@ -67,7 +67,10 @@ void adc_stop(void)
     RESETS_RESET |= RESETS_RESET_ADC | RESETS_RESET_DMA;
 }
 
-bool adc_lost_sample(void) { return ADC_FCS & ADC_FCS_OVER; }
+bool adc_lost_sample(void)
+{
+    return ADC_FCS & ADC_FCS_OVER;
+}
 
 void adc_interrupt(void)
 {

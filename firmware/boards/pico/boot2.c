@@ -22,7 +22,8 @@
 #define OPAQUE(base) __asm__("" : "+l"(base))
 #define SSI(reg) ssi[&(reg) - &SSI_CTRLR0]
 
-__attribute__((always_inline)) static inline void transfer(volatile uint32_t *ssi, uint32_t first, uint32_t second)
+__attribute__((always_inline)) static inline void transfer(volatile uint32_t *ssi, uint32_t first,
+                                                           uint32_t second)
 {
     SSI(SSI_DR0) = first;
     SSI(SSI_DR0) = second;

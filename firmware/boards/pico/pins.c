@@ -4,8 +4,9 @@
 #define BIT(pin) (1u << (pin))
 #define OUTPUTS (BIT(PIN_TRIP) | BIT(PIN_ALARM) | BIT(PIN_HEALTHY) | BIT(PIN_LED))
 
-#define PAD_DIGITAL                                                                                          \
-    (PADS_BANK0_GPIO0_IE | PADS_BANK0_GPIO0_SCHMITT | TO_FIELD(PADS_BANK0_GPIO0_DRIVE, PADS_BANK0_GPIO0_DRIVE_4MA))
+#define PAD_DIGITAL \
+    (PADS_BANK0_GPIO0_IE | PADS_BANK0_GPIO0_SCHMITT | \
+     TO_FIELD(PADS_BANK0_GPIO0_DRIVE, PADS_BANK0_GPIO0_DRIVE_4MA))
 
 static void pin_connect(unsigned pin, uint32_t function, uint32_t pad)
 {
@@ -41,5 +42,6 @@ void board_set_outputs(bool trip, bool alarm, bool healthy)
 uint8_t board_inputs(void)
 {
     uint32_t levels = SIO_GPIO_IN;
-    return (levels & BIT(PIN_BLOCK) ? BOARD_INPUT_BLOCK : 0) | (levels & BIT(PIN_RESET) ? BOARD_INPUT_RESET : 0);
+    return (levels & BIT(PIN_BLOCK) ? BOARD_INPUT_BLOCK : 0) |
+           (levels & BIT(PIN_RESET) ? BOARD_INPUT_RESET : 0);
 }

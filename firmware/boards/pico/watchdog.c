@@ -26,4 +26,7 @@ void watchdog_start(void)
         WATCHDOG_CTRL_ENABLE | WATCHDOG_CTRL_PAUSE_DBG0 | WATCHDOG_CTRL_PAUSE_DBG1 | WATCHDOG_CTRL_PAUSE_JTAG;
 }
 
-void board_feed_watchdog(void) { WATCHDOG_LOAD = WATCHDOG_COUNT; }
+void board_feed_watchdog(void)
+{
+    WATCHDOG_LOAD = WATCHDOG_COUNT;
+}

@@ -13,7 +13,7 @@
 #define DMA_HALFWORD 1u
 #define DMA_PRIORITY_HIGHEST 3u
 
-#define STREAM_FLAGS                                                                                         \
+#define STREAM_FLAGS \
     (DMA2_LIFCR_CTCIF0 | DMA2_LIFCR_CHTIF0 | DMA2_LIFCR_CTEIF0 | DMA2_LIFCR_CDMEIF0 | DMA2_LIFCR_CFEIF0)
 
 static uint16_t samples[2 * BOARD_ADC_FRAMES * ADC_INPUTS];
@@ -86,7 +86,10 @@ void adc_stop(void)
     wait_for(&DMA2_S0CR, DMA2_S0CR_EN, 0);
 }
 
-bool adc_lost_sample(void) { return ADC1_SR & ADC1_SR_OVR; }
+bool adc_lost_sample(void)
+{
+    return ADC1_SR & ADC1_SR_OVR;
+}
 
 void adc_interrupt(void)
 {

@@ -22,7 +22,8 @@ static bool pll_start(uint32_t source, uint32_t source_mhz)
 {
     /* The PLL takes 1 to 2 MHz, with less jitter at 2. PLLP = 0 halves the VCO. */
     uint32_t input_mhz = source_mhz % 2 ? 1 : 2;
-    uint32_t fields = RCC_PLLCFGR_PLLSRC | RCC_PLLCFGR_PLLM | RCC_PLLCFGR_PLLN | RCC_PLLCFGR_PLLP | RCC_PLLCFGR_PLLQ;
+    uint32_t fields =
+        RCC_PLLCFGR_PLLSRC | RCC_PLLCFGR_PLLM | RCC_PLLCFGR_PLLN | RCC_PLLCFGR_PLLP | RCC_PLLCFGR_PLLQ;
     RCC_PLLCFGR = (RCC_PLLCFGR & ~fields) | source | TO_FIELD(RCC_PLLCFGR_PLLM, source_mhz / input_mhz) |
                   TO_FIELD(RCC_PLLCFGR_PLLN, VCO_MHZ / input_mhz) | TO_FIELD(RCC_PLLCFGR_PLLQ, USB_DIVIDER);
     RCC_CR |= RCC_CR_PLLON;
@@ -49,13 +50,15 @@ static bool switch_to_pll(void)
 
 bool clocks_start(uint32_t *clock_hz)
 {
-    /* Silicon starts on the internal oscillator and says so. QEMU has no clock controller, and a fixed core. */
+    /* Silicon starts on the internal oscillator and says so. QEMU has no clock controller, and a fixed core.
+     */
     if (RCC_CR == 0) {
         *clock_hz = SYSTEM_HZ;
         return false;
     }
     uint32_t crystal_mhz = crystal_start_mhz();
-    bool locked = crystal_mhz ? pll_start(RCC_PLLCFGR_PLLSRC, crystal_mhz) : pll_start(0, INTERNAL_HZ / 1000000);
+    bool locked =
+        crystal_mhz ? pll_start(RCC_PLLCFGR_PLLSRC, crystal_mhz) : pll_start(0, INTERNAL_HZ / 1000000);
     bool on_pll = locked && switch_to_pll();
     *clock_hz = on_pll ? SYSTEM_HZ : INTERNAL_HZ;
     return on_pll && crystal_mhz;

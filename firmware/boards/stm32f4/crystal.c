@@ -28,14 +28,15 @@ static uint32_t count_cycles(void)
 uint32_t crystal_measure_mhz(void)
 {
     static const uint8_t usual_mhz[] = {8, 12, 16, 25};
-    const uint32_t cycles_at_1_mhz = INTERNAL_HZ / 1000000 * CAPTURES * (CRYSTAL_DIVIDER << CAPTURE_LOG2_EDGES);
+    const uint32_t cycles_at_1_mhz =
+        INTERNAL_HZ / 1000000 * CAPTURES * (CRYSTAL_DIVIDER << CAPTURE_LOG2_EDGES);
 
     SET_FIELD(RCC_CFGR, RCC_CFGR_RTCPRE, CRYSTAL_DIVIDER);
     clock_enable(&RCC_APB2ENR, RCC_APB2ENR_TIM11EN);
     TIM11_OR = TO_FIELD(TIM11_OR_RMP, TI1_FROM_CRYSTAL);
     TIM11_ARR = 0xffff;
-    TIM11_CCMR1_INPUT =
-        TO_FIELD(TIM11_CCMR1_INPUT_CC1S, CAPTURE_FROM_TI1) | TO_FIELD(TIM11_CCMR1_INPUT_ICPCS, CAPTURE_LOG2_EDGES);
+    TIM11_CCMR1_INPUT = TO_FIELD(TIM11_CCMR1_INPUT_CC1S, CAPTURE_FROM_TI1) |
+                        TO_FIELD(TIM11_CCMR1_INPUT_ICPCS, CAPTURE_LOG2_EDGES);
     TIM11_CR1 = TIM11_CR1_CEN;
     TIM11_CCER = TIM11_CCER_CC1E;
     uint32_t cycles = count_cycles();

@@ -51,12 +51,14 @@ void pins_start(void)
 
 void board_set_outputs(bool trip, bool alarm, bool healthy)
 {
-    uint32_t high = (trip ? BIT(PIN_TRIP) : 0) | (alarm ? BIT(PIN_ALARM) : 0) | (healthy ? BIT(PIN_HEALTHY) : 0);
+    uint32_t high =
+        (trip ? BIT(PIN_TRIP) : 0) | (alarm ? BIT(PIN_ALARM) : 0) | (healthy ? BIT(PIN_HEALTHY) : 0);
     GPIOB_BSRR = TO_FIELD(GPIOB_BSRR_BS, high) | TO_FIELD(GPIOB_BSRR_BR, OUTPUTS & ~high);
 }
 
 uint8_t board_inputs(void)
 {
     uint32_t levels = GPIOB_IDR;
-    return (levels & BIT(PIN_BLOCK) ? BOARD_INPUT_BLOCK : 0) | (levels & BIT(PIN_RESET) ? BOARD_INPUT_RESET : 0);
+    return (levels & BIT(PIN_BLOCK) ? BOARD_INPUT_BLOCK : 0) |
+           (levels & BIT(PIN_RESET) ? BOARD_INPUT_RESET : 0);
 }

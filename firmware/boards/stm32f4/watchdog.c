@@ -23,4 +23,7 @@ void watchdog_start(void)
     board_feed_watchdog();
 }
 
-void board_feed_watchdog(void) { IWDG_KR = KEY_FEED; }
+void board_feed_watchdog(void)
+{
+    IWDG_KR = KEY_FEED;
+}
