@@ -41,7 +41,7 @@ def library_sources(model: Model, settings: Settings | None = None, prefix: str 
     if model.classifier:
         sources |= model.classifier.emit(model)
     if features.generated and model.front_end:
-        sources |= features.generated(model.front_end)
+        sources |= features.generated(model.front_end, model.features)
     _add_included_core(sources)
     return {_rename(name, prefix): _rename(text, prefix) for name, text in sorted(sources.items())}
 

@@ -87,9 +87,9 @@ def bouncing_contact(rng: Generator, branch: str, closes_s: float) -> Device:
     return _gap(branch, volts, 0.1, 2e-5)
 
 
-def parting_contact(rng: Generator, branch: str, opens_s: float) -> Device:
+def parting_contact(rng: Generator, branch: str, opens_s: float, parted_s: float) -> Device:
     """Contacts that draw an arc as they open. A slow switch may strike again after the first current zero."""
-    times_s = [opens_s, opens_s + 1e-5, opens_s + span(0.002, 0.03, log=True).draw(rng)]
+    times_s = [opens_s, opens_s + 1e-5, parted_s]
     strike = signals.through(times_s, [0, 50, OPEN_V])
     arc = signals.through(times_s, [0, CONTACT_ARC_V, rng.uniform(30, 120)])
     return _gap(branch, lambda time_s: [strike(time_s), arc(time_s)], 0.05, 2e-5)

@@ -131,7 +131,7 @@ class GeneticNetworkClassifier(ClassifierMixin, BaseEstimator):
         )
 
         start = self._evolve(problem, check_random_state(self.random_state))
-        options = {"maxiter": self.max_iter, "ftol": 1e-9}
+        options = {"maxiter": self.max_iter, "ftol": 1e-9, "gtol": 1e-7}
         found = minimize(problem.loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options)
         first, second = problem.layers(found.x)
         layers = (

@@ -58,7 +58,8 @@ class FeatureSet:
     max_rate_hz: int = 200_000
     offered: Callable[[FrontEnd], Sequence[Feature]] | None = None  # None: the columns of a table
     computable: Sequence[Feature] = ()  # every feature that the extractor's C names
-    generated: Callable[[FrontEnd], dict[str, str]] | None = None  # further C files, by name
+    # Further C files by name, for a model's front end and the features that it keeps.
+    generated: Callable[[FrontEnd, Sequence[Feature]], dict[str, str]] | None = None
 
     def check(self, front_end: FrontEnd | None, features: Sequence[Feature]) -> None:
         if (front_end is None) != (self.offered is None):

@@ -124,7 +124,7 @@ def _default_features(front_end: FrontEnd) -> tuple[Feature, ...]:
     return _CHANGE + _SPELL + _STRIKES + _CREST_STEP + (_VOLTAGE if "va" in front_end.channels else ())
 
 
-def _wavelet_bank(_: FrontEnd) -> dict[str, str]:
+def _wavelet_bank(*_: object) -> dict[str, str]:
     from hifrelay.codegen.wavelet import bank_sources
 
     return bank_sources("db4", 5)

@@ -5,6 +5,7 @@ The *height* is half of the current's swing. The current is *at rest* within a t
 and *flows* beyond a third. A *trend* is a running mean of the logarithm, to which each cycle gives a quarter.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from hifrelay.codegen.features.definition import LOG2_STEPS, Feature, FeatureSet, FrontEnd, log_feature
@@ -59,15 +60,17 @@ _OURS = (
     log_feature("noise", "A", "rms noise of a sample, from band d1 at its quietest"),
     log_feature("rest", "", "share of the cycle at rest, weighed by nearness to zero"),
     _fine_ratio("rms_step", "rms over that of the last cycle, from a half to 2"),
+    Feature(name="persistence", description="how much of the last cycle's change recurs", scale=1 / 64),
+    Feature(name="persistence_trend", description="trend of persistence", scale=1 / 64),
     *(log_feature(name, "", description) for name, description in _RATIOS.items()),
     *(log_feature(f"{name}_trend", "", f"trend of {name}") for name in ("dissimilarity", *_RATIOS)),
 )
 
 
-def _wavelet_bank(_: FrontEnd) -> dict[str, str]:
+def _wavelet_bank(_: FrontEnd, kept: Sequence[Feature]) -> dict[str, str]:
     from hifrelay.codegen.wavelet import bank_sources
 
-    return bank_sources("db4", 5, peaks=True)
+    return bank_sources("db4", 5, peaks=any(feature.name.startswith("peak_d") for feature in kept))
 
 
 _SERIES_ARC = FeatureSet(

@@ -22,33 +22,40 @@ static void guide_next_cycle(hif_extractor *series)
     guide->height = series->shape.height;
 }
 
+static void end_cycle(hif_extractor *series, const hif_settings *settings, hif_feature *features)
+{
+    series->cycles = hif_min(series->cycles + 1, HIF_SERIES_ARMING_CYCLES + 1);
+    hif_series_features_begin(series, settings, features);
+    guide_next_cycle(series);
+    hif_series_blocks_clear(&series->blocks);
+}
+
 size_t hif_extract(hif_extractor *series, const hif_settings *settings, const int16_t *frames, size_t count,
                    hif_feature *features, hif_step_kind *step)
 {
     hif_sampler *sampler = &series->sampler;
     size_t used = 0;
-    bool half_ended = false;
-    while (used < count && !half_ended) {
+    while (used < count) {
         const size_t room = (size_t)(HIF_BANK_BLOCK - sampler->filled);
+        bool half_ended;
         used +=
             hif_sampler_take(sampler, frames + used, count - used < room ? count - used : room, &half_ended);
         if (sampler->blocks > 0) {
             sampler->blocks = 0;
             hif_series_blocks_add(&series->blocks, &sampler->bank[0]);
+            /* The last stage comes 384 frames at most after a cycle's end, so before the next half's. */
+            if (series->stage > 0 && hif_series_features_continue(series, settings, features)) {
+                /* No step is active: there is no baseline here, for an arc may be there from the start. */
+                *step = series->cycles >= HIF_SERIES_ARMING_CYCLES ? HIF_STEP_QUIET : HIF_STEP_TICK;
+                break;
+            }
         }
-    }
-    if (!half_ended) {
-        return used;
-    }
-    hif_meter_update(&series->meter, sampler, settings);
-    *step = HIF_STEP_TICK;
-    if (series->meter.cycle_ended) {
-        series->cycles = hif_min(series->cycles + 1, HIF_SERIES_ARMING_CYCLES + 1);
-        /* No step is marked active: there is no baseline here, for an arc may be there from the start. */
-        *step = series->cycles >= HIF_SERIES_ARMING_CYCLES ? HIF_STEP_QUIET : HIF_STEP_TICK;
-        hif_series_features(series, settings, features);
-        guide_next_cycle(series);
-        hif_series_blocks_clear(&series->blocks);
+        if (half_ended) {
+            hif_meter_update(&series->meter, sampler, settings);
+            if (series->meter.cycle_ended) {
+                end_cycle(series, settings, features);
+            }
+        }
     }
     return used;
 }

@@ -1,4 +1,4 @@
-/* The extractor for series arcs in one current: a decision every half cycle, and features every cycle. */
+/* The extractor for series arcs in one current: a decision every cycle, within 4 ms of its end. */
 #ifndef HIF_SERIES_H
 #define HIF_SERIES_H
 
@@ -12,12 +12,15 @@
 typedef struct {
     int32_t noise, hiss_d1, hiss_d2_d3, hiss_d4_d5;
     int32_t stillness, crossing_slope, shoulder, kink, spikes, rest_jitter;
-    int32_t dissimilarity, size_jitter, restrike, change_peak, flicker_fast, flicker, flicker_slow;
+    int32_t dissimilarity, size_jitter, persistence, restrike, change_peak, flicker_fast, flicker,
+        flicker_slow;
     int32_t uneven_strike, asymmetry;
 } hif_series_trends;
 
 typedef struct {
     int32_t cycles;           /* so far, up to one past arming */
+    int32_t stage;            /* of the last cycle's features; 0 when they are done */
+    int32_t noise_counts;     /* rms, of a sample */
     int32_t zero;             /* the sensor's offset, in 1/256 count */
     int32_t rms;              /* of the last cycle: log2 of counts, Q12 */
     int32_t rest, growth_q14; /* of the last cycle, as hif_series_shape.h gives them */

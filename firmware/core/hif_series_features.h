@@ -5,6 +5,10 @@
 #include "hif_series.h"
 
 /* Call when a cycle has ended, before its totals are cleared. */
-void hif_series_features(hif_extractor *series, const hif_settings *settings, hif_feature *features);
+void hif_series_features_begin(hif_extractor *series, const hif_settings *settings, hif_feature *features);
+
+/* Then call this after each block until it returns true. Done at once, the work would outlast the ADC's
+ * buffer on a Cortex-M0+. */
+bool hif_series_features_continue(hif_extractor *series, const hif_settings *settings, hif_feature *features);
 
 #endif

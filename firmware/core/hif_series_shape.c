@@ -8,18 +8,22 @@ static int16_t held(int32_t value)
     return (int16_t)hif_clamp(value, -INT16_MAX, INT16_MAX);
 }
 
-static uint32_t slot(const hif_series_shape *shape, const hif_series_blocks *blocks, int32_t n)
+static uint32_t slot(const hif_series_shape *shape, int32_t n)
 {
-    return (blocks->points_made + (uint32_t)(n - shape->end)) % HIF_SERIES_KEPT;
+    return (shape->origin + (uint32_t)n) % HIF_SERIES_KEPT;
 }
 
-/* The wave `delay` points, Q14, before point `n`. */
-static int32_t earlier(const hif_series_shape *shape, const hif_series_blocks *blocks, int32_t n,
-                       int32_t delay)
+/* Sets `out` to the cycle as a ring held it `delay` points ago, Q14, less `zero`. */
+static void recall(const hif_series_shape *shape, int16_t *out, const int16_t *ring, int32_t delay,
+                   int32_t zero)
 {
-    const int32_t later = blocks->points[slot(shape, blocks, n - (delay >> 14))];
-    const int32_t sooner = blocks->points[slot(shape, blocks, n - (delay >> 14) - 1)];
-    return held(later + ((sooner - later) * (delay & (ONE_Q14 - 1)) >> 14) - shape->zero);
+    const int32_t fraction = delay & (ONE_Q14 - 1);
+    int32_t sooner = ring[slot(shape, -(delay >> 14) - 1)];
+    for (int32_t n = 0; n < shape->end; n++) {
+        const int32_t later = ring[slot(shape, n - (delay >> 14))];
+        out[n] = held(later + ((sooner - later) * fraction >> 14) - zero);
+        sooner = later;
+    }
 }
 
 static bool within(const hif_series_shape *shape, int32_t n, int32_t reach)
@@ -37,10 +41,11 @@ void hif_series_shape_load(hif_series_shape *shape, const hif_series_blocks *blo
 {
     shape->period = period / (4 * HIF_SERIES_POINT);
     shape->end = FIRST + ((shape->period + ONE_Q14 / 2) >> 14);
+    shape->origin = blocks->points_made - (uint32_t)shape->end;
     shape->zero = zero;
     int32_t highest = INT16_MIN, lowest = INT16_MAX;
     for (int32_t n = 0; n < shape->end; n++) {
-        shape->wave[n] = held(blocks->points[slot(shape, blocks, n)] - zero);
+        shape->wave[n] = held(blocks->points[slot(shape, n)] - zero);
         highest = hif_max(highest, shape->wave[n]);
         lowest = hif_min(lowest, shape->wave[n]);
     }
@@ -49,8 +54,9 @@ void hif_series_shape_load(hif_series_shape *shape, const hif_series_blocks *blo
 }
 
 /* Sets `change` to `points` less the multiple of `pattern` that fits best, up to twice it. */
-static int32_t remove_fit(hif_series_shape *shape, const int16_t *points, const int16_t *pattern)
+static int32_t remove_pattern(hif_series_shape *shape, const int16_t *points)
 {
+    const int16_t *pattern = shape->pattern;
     int64_t along = 0, size = 1;
     for (int32_t n = FIRST; n < shape->end; n++) {
         along += points[n] * pattern[n];
@@ -68,27 +74,32 @@ static int32_t remove_fit(hif_series_shape *shape, const int16_t *points, const 
 
 int32_t hif_series_compare_cycles(hif_series_shape *shape, const hif_series_blocks *blocks)
 {
-    for (int32_t n = 0; n < shape->end; n++) {
-        shape->change[n] = (int16_t)earlier(shape, blocks, n, shape->period);
-    }
-    return remove_fit(shape, shape->wave, shape->change);
+    recall(shape, shape->pattern, blocks->points, shape->period, shape->zero);
+    return remove_pattern(shape, shape->wave);
 }
 
-void hif_series_align_cycles(hif_series_shape *shape, const hif_series_blocks *blocks)
+int32_t hif_series_remove_drift(hif_series_shape *shape, const hif_series_blocks *blocks)
 {
-    int16_t slope[HIF_SERIES_SPAN];
-    for (int32_t n = 0; n < HIF_SERIES_SPAN; n++) {
+    for (int32_t n = 0; n < shape->end; n++) {
         const int32_t then = n - (shape->period >> 14);
-        slope[n] = held(blocks->points[slot(shape, blocks, then + 1)] -
-                        blocks->points[slot(shape, blocks, then - 2)]);
+        shape->pattern[n] =
+            held(blocks->points[slot(shape, then + 1)] - blocks->points[slot(shape, then - 2)]);
     }
-    remove_fit(shape, shape->change, slope);
+    remove_pattern(shape, shape->change);
+
+    /* Cycles end on whole blocks, so the next one may reach a little past this one's change. */
+    recall(shape, shape->pattern, shape->changes, shape->period, 0);
+    for (int32_t n = 0; n < shape->end + 2 * HIF_SERIES_LEAD; n++) {
+        shape->changes[slot(shape, n)] = n < shape->end ? shape->change[n] : 0;
+    }
+    return remove_pattern(shape, shape->change);
 }
 
 void hif_series_compare_halves(hif_series_shape *shape, const hif_series_blocks *blocks)
 {
+    recall(shape, shape->pattern, blocks->points, shape->period / 2, shape->zero);
     for (int32_t n = 0; n < shape->end; n++) {
-        shape->change[n] = held(shape->wave[n] + earlier(shape, blocks, n, shape->period / 2));
+        shape->change[n] = held(shape->wave[n] + shape->pattern[n]);
     }
 }
 
@@ -203,8 +214,8 @@ int32_t hif_series_spikes(const hif_series_shape *shape, const hif_series_blocks
 {
     int32_t count = 0;
     for (int32_t n = FIRST; n < shape->end; n++) {
-        count += blocks->jumps[slot(shape, blocks, n)] > least &&
-                 blocks->jumps[slot(shape, blocks, n - 1)] <= least && within(shape, n - 1, shape->resting);
+        count += blocks->jumps[slot(shape, n)] > least && blocks->jumps[slot(shape, n - 1)] <= least &&
+                 within(shape, n - 1, shape->resting);
     }
     return count;
 }

@@ -14,11 +14,14 @@
 #define HIF_SERIES_SPAN (HIF_SERIES_LEAD + HIF_RATE_HZ / HIF_SERIES_POINT / 44 + 1)
 
 typedef struct {
-    int32_t end;                     /* the cycle is points HIF_SERIES_LEAD to this */
-    int32_t period;                  /* points, Q14 */
-    int32_t zero, height, resting;   /* the height is half of the swing */
-    int16_t wave[HIF_SERIES_SPAN];   /* less `zero` */
-    int16_t change[HIF_SERIES_SPAN]; /* what the last comparison left over */
+    int32_t end;                      /* the cycle is points HIF_SERIES_LEAD to this */
+    int32_t period;                   /* points, Q14 */
+    int32_t zero, height, resting;    /* the height is half of the swing */
+    uint32_t origin;                  /* of the cycle in the blocks' points */
+    int16_t pattern[HIF_SERIES_SPAN]; /* what it was last compared with */
+    int16_t wave[HIF_SERIES_SPAN];    /* less `zero` */
+    int16_t change[HIF_SERIES_SPAN];  /* what the last comparison left over */
+    int16_t changes[HIF_SERIES_KEPT]; /* earlier cycles' changes, in step with the blocks' points */
 } hif_series_shape;
 
 /* `period` is frames, Q16. `zero` is the sensor's offset, and `noise` the rms noise of a sample. */
@@ -26,9 +29,11 @@ void hif_series_shape_load(hif_series_shape *shape, const hif_series_blocks *blo
                            int32_t zero, int32_t noise);
 
 /* Each of these three sets `change`. The first takes away the best multiple of the cycle before, and
- * returns that multiple, Q14. The second goes on to take away what an error in frequency would leave. */
+ * returns that multiple, Q14. The second goes on to take away what an error in frequency would leave, and
+ * then the best multiple of the change a cycle ago, which it returns. That is near 1 for a load that is
+ * warming up, and near -1/2 for a random one. It must be called every cycle, or never. */
 int32_t hif_series_compare_cycles(hif_series_shape *shape, const hif_series_blocks *blocks);
-void hif_series_align_cycles(hif_series_shape *shape, const hif_series_blocks *blocks);
+int32_t hif_series_remove_drift(hif_series_shape *shape, const hif_series_blocks *blocks);
 void hif_series_compare_halves(hif_series_shape *shape, const hif_series_blocks *blocks);
 
 /* `points` is the shape's `wave` or `change`. Both are about the cycle's own mean. */

@@ -1,9 +1,10 @@
 #include "hif_series_trip.h"
 
 #define ENOUGH (1 << 16)
-#define LEAST_CYCLES 3 /* switching can look like an arc in two cycles running */
+#define LEAST_CYCLES 4 /* switching can look like an arc in three cycles running */
 #define RMS_OF_PEAK_Q15 23170
 #define STUCK_MEAN (HIF_FULL_SCALE / 2)
+#define ARC (HIF_CLASS_SERIES_ARC < 0 ? 0 : HIF_CLASS_SERIES_ARC)
 #define KIND (HIF_KIND_FIRST_CLASS + HIF_CLASS_SERIES_ARC)
 #define POINTS 5
 #define LOG2_COUNT (8 * HIF_OCTAVE) /* in the unit of settings */
@@ -28,7 +29,7 @@ static int32_t break_time_ms(int32_t log_amps)
 static int32_t cycle_weight(int32_t period, int32_t log_amps)
 {
     const int32_t cycle_ms_q16 = period / (HIF_RATE_HZ / 1000);
-    return hif_min(3 * cycle_ms_q16 / break_time_ms(log_amps), ENOUGH / LEAST_CYCLES + 1);
+    return hif_min(3 * cycle_ms_q16 / break_time_ms(log_amps), 2 * ENOUGH / (2 * LEAST_CYCLES - 1));
 }
 
 static void weigh_cycle(hif_supervisor *breaker, const hif_extractor *series, const hif_settings *settings,
@@ -38,15 +39,16 @@ static void weigh_cycle(hif_supervisor *breaker, const hif_extractor *series, co
     const int32_t rms = hif_max(series->rms, breaker->rms_before) + LOG2_COUNT;
     const int32_t weight = cycle_weight(series->meter.period, rms + settings->amp_log2);
     const bool flowing = rms > hif_log2(hif_mul_q15(settings->arc_least, RMS_OF_PEAK_Q15));
-    const bool arcing = flowing && decision->votes[hif_max(HIF_CLASS_SERIES_ARC, 0)] > settings->arc_vote;
-    breaker->evidence = hif_clamp(breaker->evidence + (arcing ? weight : -weight / 2), 0, ENOUGH);
+    /* A vote counts by how far it is from the threshold, and a healthy cycle takes back half as much. */
+    const int32_t margin = (flowing ? decision->votes[ARC] : 0) - settings->arc_vote;
+    const int32_t span = margin > 0 ? HIF_VOTE_ONE - settings->arc_vote : 2 * settings->arc_vote;
+    breaker->evidence = hif_clamp(breaker->evidence + weight * margin / span, 0, ENOUGH);
     breaker->rms_before = series->rms;
 }
 
 void hif_supervise(hif_supervisor *breaker, hif_extractor *series, const hif_settings *settings,
                    const hif_verdict *verdict, hif_latch *latch, hif_decision *decision)
 {
-    (void)verdict;
     const hif_meter *meter = &series->meter;
     if (HIF_HAS_CLASSIFIER && HIF_CLASS_SERIES_ARC >= 0 && decision->classified != HIF_STEP_TICK) {
         weigh_cycle(breaker, series, settings, decision);
@@ -60,6 +62,9 @@ void hif_supervise(hif_supervisor *breaker, hif_extractor *series, const hif_set
         if (enough) {
             hif_trip(latch, decision, HIF_ELEMENT_ARCING, KIND, 1);
         }
+        /* A few odd cycles at switch-on are forgotten. Only an alarm stays the verdict. */
+        breaker->confirmed |= enough;
+        decision->verdict = (uint8_t)(breaker->confirmed ? ARC : verdict->leader);
     }
     const bool stuck = hif_abs(meter->spectrum[0].harmonic[0].re) > STUCK_MEAN;
     decision->outputs =

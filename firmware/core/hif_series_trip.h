@@ -10,6 +10,7 @@ typedef struct {
     int32_t evidence; /* Q16; 1 trips */
     int32_t rms_before;
     uint8_t picked_up, alarmed;
+    bool confirmed; /* there has been an alarm since the last reset */
 } hif_supervisor;
 
 void hif_supervise(hif_supervisor *breaker, hif_extractor *series, const hif_settings *settings,

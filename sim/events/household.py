@@ -89,11 +89,13 @@ class ApplianceUse(_OnSocket):
 
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
         action = pick(rng, self.actions)
-        outcome, _, cord = self._connect(scene, rng, action)
+        outcome, switch, cord = self._connect(scene, rng, action)
         if action == "on":
             scene.circuit.devices.append(gaps.bouncing_contact(rng, cord, scene.onset_s))
         elif action == "off":
-            scene.circuit.devices.append(gaps.parting_contact(rng, cord, scene.onset_s))
+            parted_s = scene.onset_s + span(0.002, 0.03, log=True).draw(rng)
+            scene.circuit.devices.append(gaps.parting_contact(rng, cord, scene.onset_s, parted_s))
+            switch.opens_s = parted_s  # an open gap before a triac's would leave the node between them adrift
         elif action == "crosstalk":
             board = node_of(scene.site.relay_bus, outcome.phases)
             _, other_cord = self._plug_in(scene, rng, board, "heater", span(600, 2500), None)
