@@ -104,9 +104,9 @@ _CREST_STEP = (
 )
 
 _VOLTAGE = (
-    _ratio("voltage_dip", "lowest phase voltage of the spell over its value before"),
-    _ratio("voltage_low", "lowest phase voltage now over its value before the spell"),
-    _ratio("voltage_high", "highest phase voltage now over its value before the spell"),
+    _signed("voltage_dip", "lowest phase voltage of the spell over its value before"),
+    _signed("voltage_low", "lowest phase voltage now over its value before the spell"),
+    _signed("voltage_high", "highest phase voltage now over its value before the spell"),
     _ratio("voltage_shift", "neutral shift now over the phase voltage"),
     _ratio("voltage_shift_peak", "peak neutral shift of the spell over the phase voltage"),
     _ratio("voltage_shift_left", "neutral shift now over its peak in the spell"),

@@ -154,9 +154,9 @@ static void spell_features(const hif_spell *spell, hif_feature *features)
     PUT(SPELL_LOAD, ratio(spell->load_now, spell->load_before));
     PUT(SPELL_RESIDUAL, ratio(spell->residual.now, spell->load_before));
     PUT(SPELL_RESIDUAL_LEFT, ratio(spell->residual.now, spell->residual.peak));
-    PUT(VOLTAGE_DIP, over(spell->voltage_dip, one));
-    PUT(VOLTAGE_LOW, over(spell->voltage_low, one));
-    PUT(VOLTAGE_HIGH, over(spell->voltage_high, one));
+    PUT(VOLTAGE_DIP, spell->voltage_dip >> 6);
+    PUT(VOLTAGE_LOW, spell->voltage_low >> 6);
+    PUT(VOLTAGE_HIGH, spell->voltage_high >> 6);
     PUT(VOLTAGE_SHIFT, over(spell->shift.now, one));
     PUT(VOLTAGE_SHIFT_PEAK, over(spell->shift.peak, one));
     PUT(VOLTAGE_SHIFT_LEFT, ratio(spell->shift.now, spell->shift.peak));
