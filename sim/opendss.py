@@ -22,6 +22,7 @@ OBSERVERS = {
     *("energymeter", "monitor", "sensor", "fuse", "relay", "recloser", "swtcontrol"),
     *("regcontrol", "capcontrol", "invcontrol", "expcontrol", "storagecontroller", "gendispatcher"),
 }
+ACTIVE = {"vsource", "load", "generator", "pvsystem", "storage"}
 Engine = Any
 
 
@@ -51,26 +52,31 @@ def solve_file(path: Path) -> Engine:
 
 def read_feeder(path: Path) -> Feeder:
     engine = solve_file(path)
+    if (line_hz := engine.Solution.Frequency()) not in (50, 60):
+        raise InputError(f"{path}: is solved at {line_hz:g} Hz, and a feeder must run at 50 or 60 Hz")
     names = engine.Circuit.AllNodeNames()
     if len(names) > MAX_NODES:
         raise InputError(
-            f"{path}: has {len(names)} nodes, past the limit of {MAX_NODES}; lump it with OpenDSS's Reduce command"
+            f"{path}: has {len(names)} nodes, past the limit of {MAX_NODES}; "
+            "lump it with OpenDSS's Reduce command"
         )
     volts = dict(zip(names, map(complex, _complex(engine.Circuit.AllBusVolts())), strict=True))
-    feeder = Feeder(engine.Solution.Frequency(), volts, {}, [], [], [], [], [])
+    feeder = Feeder(line_hz, volts, {}, [], [], [], [], [])
     elements = [name.lower() for name in engine.Circuit.AllElementNames()]
     windings = dict.fromkeys(name for name in elements if name.startswith(("transformer.", "autotrans.")))
+    wires = [EARTH, *(node.lower() for node in engine.Circuit.YNodeOrder())]
     for name in elements:
         if name not in windings:
-            _read_element(engine, feeder, name, path)
+            _read_element(engine, feeder, name, path, wires)
     for name in windings:  # without the tiny reactance by which OpenDSS stops a winding from floating
         engine.Text.Command(f"Edit {name} ppm_antifloat=0")
     engine.Solution.BuildYMatrix(1, False)
     for name in windings:
-        _read_element(engine, feeder, name, path)
+        _read_element(engine, feeder, name, path, wires)
     if (count := len(feeder.infeeds) + len(feeder.machines)) > MAX_GENERATION:
         raise InputError(
-            f"{path}: has {count} inverters and generators, past the limit of {MAX_GENERATION}; merge neighbours"
+            f"{path}: has {count} inverters and generators, past the limit of {MAX_GENERATION}; "
+            "merge neighbours"
         )
     return feeder
 
@@ -80,17 +86,14 @@ def _complex(pairs: list[float]) -> Phasors:
 
 
 class _Element:
-    """The active OpenDSS element."""
+    """The active OpenDSS element. `wires` names the circuit's nodes by OpenDSS's own numbers."""
 
-    def __init__(self, engine: Engine, name: str, path: Path) -> None:
+    def __init__(self, engine: Engine, name: str, path: Path, wires: list[str]) -> None:
         self._engine, self._path, self.name = engine, path, name
         element = engine.CktElement
         self.buses = tuple(bus.partition(".")[0].lower() for bus in element.BusNames())
         self.phases, self.width = element.NumPhases(), element.NumConductors()
-        self.conductors = [
-            f"{self.buses[k // self.width]}.{number}" if number else EARTH
-            for k, number in enumerate(element.NodeOrder())
-        ]
+        self.conductors = [wires[number] for number in element.NodeRef()]
         self.nodes = tuple(dict.fromkeys(node for node in self.conductors if node != EARTH))
         self.wiring = np.array([[float(wire == node) for node in self.nodes] for wire in self.conductors])
         self.siemens = _complex(element.YPrim()).reshape(len(self.conductors), -1)
@@ -122,14 +125,18 @@ class _Element:
         return Link(self.name, self.buses, self.nodes, incidence, ohm)
 
 
-def _read_element(engine: Engine, feeder: Feeder, name: str, path: Path) -> None:
+def _read_element(engine: Engine, feeder: Feeder, name: str, path: Path, wires: list[str]) -> None:
     kind = name.partition(".")[0]
     engine.Circuit.SetActiveElement(name)
     if kind in OBSERVERS or not engine.CktElement.Enabled():
         return
-    element = _Element(engine, name, path)
+    element = _Element(engine, name, path, wires)
     if kind not in READERS:
-        raise element.refuse(f"there is no transient model of a {kind}; disable or replace it")
+        raise element.refuse(f"there is no transient model for the class {kind}; disable or replace it")
+    if kind in ACTIVE and engine.CktElement.IsOpen(1, 0):  # OpenDSS still reports a current for these
+        if all(engine.CktElement.IsOpen(1, phase + 1) for phase in range(element.phases)):
+            return
+        raise element.refuse("only some of its phases are open; open a line that feeds it instead")
     READERS[kind](element, feeder)
 
 
