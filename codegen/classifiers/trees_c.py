@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from hifrelay.base.errors import InputError
+from hifrelay.codegen.classifiers.forest_thumb import thumb_forest
 from hifrelay.codegen.classifiers.numbers import c_array
 from hifrelay.codegen.classifiers.rules import Condition
 from hifrelay.codegen.classifiers.trees import Tree, Trees
@@ -62,12 +63,17 @@ def emit(trees: Trees, model: "Model") -> dict[str, str]:
         written.append({"lines": lines, "start": start, "walks": len(tables.feature) > start})
     count = len(trees.trees)
     least_asked = count // 2 + 1 if trees.stop_early else count
+    thumb = None
+    if trees.combine == "majority" and model.front_end:
+        thumb = thumb_forest(trees, len(model.classes), least_asked)
     text = render(
         "hif_trees.c.j2",
         trees=trees,
         tables=tables,
         written=written,
         array=c_array,
+        thumb=thumb,
+        labels=range(len(model.classes)),
         least_asked=least_asked,
         shares=[VOTE_ONE // asked for asked in range(least_asked, count + 1)],
         leaves=[[value for leaf in tree.leaves or () for value in leaf] for tree in trees.trees],

@@ -13,13 +13,14 @@ void hif_softmax(const int32_t scores[HIF_CLASSES], uint16_t votes[HIF_CLASSES])
 /* The class with the highest vote, and the lowest of those that tie. */
 static inline uint8_t hif_winner(const uint16_t votes[HIF_CLASSES])
 {
-    uint8_t winner = 0;
-    for (uint8_t label = 0; label < HIF_CLASSES; label++) {
-        if (votes[label] > votes[winner]) {
+    unsigned winner = 0, highest = votes[0];
+    for (unsigned label = 1; label < HIF_CLASSES; label++) {
+        if (votes[label] > highest) {
+            highest = votes[label];
             winner = label;
         }
     }
-    return winner;
+    return (uint8_t)winner;
 }
 
 #endif

@@ -5,7 +5,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 _BLOCK_SCORES = 1 << 17  # so that a block of scores stays in the cache
-_RUN = 64
+_LANES = 32
 
 
 class NearestRows:
@@ -16,60 +16,75 @@ class NearestRows:
 
     def __init__(self, points: ArrayLike) -> None:
         self._points = np.array(points, np.float64, order="C")
+        count, width = self._points.shape
         self._centre = self._points.mean(axis=0)
         centred = self._points - self._centre
         self._unit = float(np.linalg.norm(centred, axis=1).max()) or 1.0
         centred /= self._unit
         # With a 1 appended to a query, the product is its squared distance less its own squared length.
-        self._screen = np.vstack([-2 * centred.T, (centred**2).sum(axis=1)]).astype(np.float32, order="C")
+        self._screen = np.zeros((width + 1, count + -count % _LANES), np.float32)
+        self._screen[-1] = np.finfo(np.float32).max
+        self._screen[:, :count] = np.vstack([-2 * centred.T, (centred**2).sum(axis=1)])
 
     def __call__(self, queries: ArrayLike, k: int) -> np.ndarray:
         exact = np.ascontiguousarray(queries, np.float64)
-        centred = (exact - self._centre) / self._unit
-        lengths = (centred**2).sum(axis=1)
-        rounding = (len(self._screen) + 4) * 2.0**-23 * (1 + np.sqrt(lengths)) ** 2
-        rough = np.column_stack([centred.clip(-1e30, 1e30), np.ones(len(exact))]).astype(np.float32)
-        found, margins = np.zeros((len(exact), k), np.intp), rounding - lengths
+        rough = np.ones((len(exact), len(self._screen)), np.float32)
+        rough[:, :-1] = ((exact - self._centre) / self._unit).clip(-1e15, 1e15)
+        lengths = np.sqrt(np.einsum("ij,ij->i", rough, rough))
+        slack = (
+            (len(self._screen) + 4) * 2.0**-21 * (1 + lengths)
+        )  # twice the most that rounding does to a score
+        found = np.zeros((len(exact), k), np.intp)
         step = max(_BLOCK_SCORES // len(self._points), 32)
         for start in range(0, len(exact), step):
             block = slice(start, start + step)
-            scores = rough[block] @ self._screen
-            _measure(scores, margins[block], self._unit**-2, self._points, exact[block], found[block])
+            scores = (rough[block] @ self._screen).reshape(len(found[block]), -1, _LANES)
+            _measure(scores, slack[block], self._points, exact[block], found[block])
         return found
 
 
-@njit(cache=True)
+@njit(cache=True, inline="always")
+def _bound(scores: np.ndarray, k: int, lowest: np.ndarray) -> np.float32:
+    """A score that `k` rows are known to reach: the k-th of the lanes' `lowest`. No loop here branches."""
+    lowest[:] = np.inf
+    for run in range(len(scores)):
+        for lane in range(len(lowest)):
+            lowest[lane] = scores[run, lane] if scores[run, lane] < lowest[lane] else lowest[lane]
+    bound = np.float32(np.inf)
+    for lane in range(_LANES):
+        reached = np.int32(0)
+        for other in range(_LANES):
+            reached = np.int32(reached + np.int32(lowest[other] <= lowest[lane]))
+        bound = min(bound, lowest[lane] if reached >= k else np.float32(np.inf))
+    return bound
+
+
+@njit(cache=True, fastmath={"reassoc"})
 def _measure(
-    scores: np.ndarray,
-    margins: np.ndarray,
-    scale: float,
-    points: np.ndarray,
-    queries: np.ndarray,
-    found: np.ndarray,
+    scores: np.ndarray, slack: np.ndarray, points: np.ndarray, queries: np.ndarray, found: np.ndarray
 ) -> None:
-    last = found.shape[1] - 1
-    distances = np.empty(last + 1)
+    k = found.shape[1]
+    distances, lowest = np.empty(k), np.empty(scores.shape[2], np.float32)
+    lanes, rows = np.empty(_LANES + 1, np.intp), np.empty(scores[0].size + 1, np.intp)
     for query in range(len(queries)):
+        limit = _bound(scores[query], k, lowest) + slack[query]
+        lane_count = row_count = 0
+        for lane in range(_LANES):
+            lanes[lane_count] = lane
+            lane_count += lowest[lane] <= limit
+        for run in range(scores.shape[1]):
+            for index in range(lane_count):
+                rows[row_count] = run * _LANES + lanes[index]
+                row_count += scores[query, run, lanes[index]] <= limit
         distances[:] = np.inf
-        limit = np.float32(np.inf)
-        for start in range(0, len(points), _RUN):
-            run = scores[query, start : start + _RUN]
-            candidates = np.int32(0)
-            for place in range(len(run)):  # no branch, so this loop becomes vector instructions
-                candidates |= np.int32(run[place] <= limit)
-            if not candidates:
-                continue
-            for row in range(start, start + len(run)):
-                if scores[query, row] > limit:
-                    continue
-                distance = 0.0
-                for axis in range(points.shape[1]):
-                    distance += (points[row, axis] - queries[query, axis]) ** 2
-                if distance >= distances[last]:
-                    continue
-                place = last
+        for index in range(row_count):
+            row, distance, place = rows[index], 0.0, k - 1
+            if row >= len(points) or distances[place] == 0:
+                break
+            for axis in range(points.shape[1]):
+                distance += (points[row, axis] - queries[query, axis]) ** 2
+            if distance < distances[place]:
                 while place and distances[place - 1] > distance:
                     distances[place], found[query, place] = distances[place - 1], found[query, place - 1]
                     place -= 1
                 distances[place], found[query, place] = distance, row
-                limit = np.float32(distances[last] * scale + margins[query])

@@ -4,6 +4,8 @@ The defaults are the multiple-classifier paper's, which are DESlib's.
 """
 
 from collections.abc import Sequence
+from functools import reduce
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -81,7 +83,8 @@ class DynamicSelector(ClassifierMixin, BaseEstimator):
         weights = np.ones(answers.shape)
         disputed = np.flatnonzero((answers != answers[:, :1]).any(axis=1))
         if len(disputed):
-            chosen = self._weigh(self.nearest_(points[disputed], self.k_), outputs[disputed])
+            neighbours = self.nearest_(points[disputed], self.k_)
+            chosen = self._weigh(neighbours, answers[disputed], outputs[disputed])
             weights[disputed] = np.where(chosen.any(axis=1, keepdims=True), chosen, 1)
         slots = answers + classes * np.arange(len(answers))[:, None]
         votes = np.bincount(slots.ravel(), weights.ravel(), classes * len(answers)).reshape(-1, classes)
@@ -90,10 +93,15 @@ class DynamicSelector(ClassifierMixin, BaseEstimator):
     def _ask(self, rows: np.ndarray) -> np.ndarray:
         outputs = np.zeros((len(rows), len(self.pool_), len(self.classes_)))
         for place, member in enumerate(self.pool_):
-            outputs[:, place, np.searchsorted(self.classes_, member.classes_)] = member.predict_proba(rows)
+            known = np.searchsorted(self.classes_, member.classes_)
+            outputs[:, place, known if len(known) < len(self.classes_) else ...] = member.predict_proba(rows)
         return outputs
 
-    def _weigh(self, neighbours: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    def _right_on(self, neighbours: np.ndarray) -> np.ndarray:
+        """[neighbour, row, member], since a sum over the first axis is the fastest."""
+        return self.right_.take(neighbours.T, axis=0)
+
+    def _weigh(self, neighbours: np.ndarray, answers: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """The votes that each member gets, [row, member]."""
         raise NotImplementedError
 
@@ -105,30 +113,30 @@ def _first_best(scores: np.ndarray) -> np.ndarray:
 class OLAClassifier(DynamicSelector):
     """Overall local accuracy: the member that is right on the most neighbours. See `DynamicSelector`."""
 
-    def _weigh(self, neighbours: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        return _first_best(self.right_[neighbours].sum(axis=1))
+    def _weigh(self, neighbours: np.ndarray, answers: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        return _first_best(self._right_on(neighbours).sum(axis=0, dtype=np.int32))
 
 
 class DESPClassifier(DynamicSelector):
     """The members that beat a random guess on the neighbours. See `DynamicSelector`."""
 
-    def _weigh(self, neighbours: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        return self.right_[neighbours].sum(axis=1) * outputs.shape[2] > self.k_
+    def _weigh(self, neighbours: np.ndarray, answers: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        return self._right_on(neighbours).sum(axis=0, dtype=np.int32) * outputs.shape[2] > self.k_
 
 
 class KNORAEClassifier(DynamicSelector):
     """The members that stay right the longest, from the nearest neighbour out. See `DynamicSelector`."""
 
-    def _weigh(self, neighbours: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        runs = np.logical_and.accumulate(self.right_[neighbours], axis=1).sum(axis=1)
+    def _weigh(self, neighbours: np.ndarray, answers: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        runs = np.sum(list(accumulate(self._right_on(neighbours), np.logical_and)), axis=0, dtype=np.int32)
         return runs == runs.max(axis=1, keepdims=True)
 
 
 class KNORAUClassifier(DynamicSelector):
     """Each member has a vote for every neighbour that it is right on. See `DynamicSelector`."""
 
-    def _weigh(self, neighbours: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        return self.right_[neighbours].sum(axis=1)
+    def _weigh(self, neighbours: np.ndarray, answers: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        return self._right_on(neighbours).sum(axis=0, dtype=np.int32)
 
 
 class MCBClassifier(DynamicSelector):
@@ -143,14 +151,15 @@ class MCBClassifier(DynamicSelector):
         super().__init__(pool, k=k, random_state=random_state)
         self.similarity = similarity
 
-    def _weigh(self, neighbours: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        alike = (self.answers_[neighbours] == outputs.argmax(axis=2)[:, None]).mean(axis=2) > self.similarity
-        alike |= ~alike.any(axis=1, keepdims=True)
-        return _first_best((self.right_[neighbours] & alike[:, :, None]).sum(axis=1))
+    def _weigh(self, neighbours: np.ndarray, answers: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        same = self.answers_.take(neighbours.T, axis=0) == answers
+        alike = np.einsum("nrm->nr", same, dtype=np.int32) / answers.shape[1] > self.similarity
+        alike |= ~alike.any(axis=0)
+        return _first_best((self._right_on(neighbours) & alike[:, :, None]).sum(axis=0, dtype=np.int32))
 
 
-def tenths(shares: ArrayLike) -> np.ndarray:
-    return np.digitize(shares, np.linspace(0.1, 1, 10))
+def tenths(shares: np.ndarray) -> np.ndarray:
+    return sum((shares >= edge for edge in np.linspace(0.1, 1, 10)), np.zeros(shares.shape, np.uint8))
 
 
 class METADESClassifier(DynamicSelector):
@@ -178,9 +187,9 @@ class METADESClassifier(DynamicSelector):
         neighbours = self.nearest_(points, self.k_ + 1)[:, 1:]
         alike = self.alike_(self._profiles(outputs), self.kp_ + 1)[:, 1:]
         evidence = self._evidence(neighbours, alike, outputs)
-        self.coef_, self.intercept_ = np.zeros(evidence.shape[1]), 1.0
+        self.coef_, self.intercept_ = np.zeros(len(evidence)), 1.0
         if self.right_.any() and not self.right_.all():
-            bayes = MultinomialNB().fit(np.vstack(evidence.swapaxes(1, 2)), self.right_.ravel())
+            bayes = MultinomialNB().fit(evidence.reshape(len(evidence), -1).T, self.right_.ravel())
             self.coef_ = np.diff(bayes.feature_log_prob_, axis=0)[0]
             self.intercept_ = float(np.diff(bayes.class_log_prior_)[0])
         return self
@@ -190,16 +199,17 @@ class METADESClassifier(DynamicSelector):
         return outputs.reshape(len(outputs), -1)
 
     def _evidence(self, neighbours: np.ndarray, alike: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        """[row, piece of evidence, member]"""
-        right = self.right_[neighbours]
-        accuracy = tenths(np.arange(self.k_ + 1) / max(self.k_, 1))[right.sum(axis=1, keepdims=True)]
-        confidence = tenths(outputs.max(axis=2))[:, None]
-        pieces = [10 * right, self.support_[neighbours], accuracy, 10 * self.right_[alike], confidence]
-        return np.concatenate(pieces, axis=1, dtype=np.float64)
+        """[piece of evidence, row, member]"""
+        right, ten = self._right_on(neighbours), np.uint8(10)
+        accuracy = tenths(np.arange(self.k_ + 1) / max(self.k_, 1))[right.sum(axis=0, dtype=np.int32)]
+        confidence = tenths(reduce(np.maximum, outputs.transpose(2, 0, 1)))
+        support = self.support_.take(neighbours.T, axis=0)
+        return np.concatenate([ten * right, support, [accuracy], ten * self._right_on(alike), [confidence]])
 
-    def _weigh(self, neighbours: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    def _weigh(self, neighbours: np.ndarray, answers: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         alike = self.alike_(self._profiles(outputs), self.kp_)
-        return self.coef_ @ self._evidence(neighbours, alike, outputs) + self.intercept_ > 0
+        evidence = self._evidence(neighbours, alike, outputs)
+        return np.einsum("e,erm->rm", self.coef_, evidence) + self.intercept_ > 0
 
 
 SELECTORS: dict[str, type[DynamicSelector]] = {
