@@ -9,6 +9,7 @@ from hifrelay.api.trace import Trace, Tracer
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
 from hifrelay.host.events import Event, events_of
+from hifrelay.host.reading import LabelList
 from hifrelay.host.recording import Truth
 from hifrelay.host.relay import Relay
 from hifrelay.train.data import Data, stimuli, truths_of
@@ -41,5 +42,6 @@ def first_of_each_class(
             tracer.feed(stimulus, decisions, events)
             trace = tracer.trace()
         verdict = model.classes[decisions["verdict"][-1]] if decisions["classified"].any() else None
-        examples.append(Example(stimulus.name, truths[index], verdict, events, trace, decisions["fired"]))
+        name = data.paths[index].name if isinstance(data, LabelList) else stimulus.name
+        examples.append(Example(name, truths[index], verdict, events, trace, decisions["fired"]))
     return examples

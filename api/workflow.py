@@ -40,13 +40,19 @@ def simulate(
 
 
 def train(
-    data: DataLike, *, method: str = "vote", features: str = "default", seed: int = 0, **reading: Any
+    data: DataLike,
+    *,
+    method: str = "vote",
+    features: str = "default",
+    select: str | None = None,
+    seed: int = 0,
+    **reading: Any,
 ) -> Model:
     """Train on what the device's C computes. `reading` is `channels`, `rate_hz` and `line_hz`, for a list."""
     from hifrelay.train.fitting import Recipe, train_model
 
     options = ReadOptions(**reading, required=feature_set(features).roles)
-    return train_model(as_data(data, options), Recipe(method, features, seed))
+    return train_model(as_data(data, options), Recipe(method, features, seed, select=select))
 
 
 def evaluate(
@@ -67,6 +73,7 @@ def cross_validate(
     repeats: int = 1,
     method: str = "vote",
     features: str = "default",
+    select: str | None = None,
     seed: int = 0,
     **reading: Any,
 ) -> dict[str, Any]:
@@ -75,7 +82,9 @@ def cross_validate(
     from hifrelay.train.fitting import Recipe
 
     options = ReadOptions(**reading, required=feature_set(features).roles)
-    return evaluate_recipe(Recipe(method, features, seed), as_data(data, options), folds, repeats)
+    return evaluate_recipe(
+        Recipe(method, features, seed, select=select), as_data(data, options), folds, repeats
+    )
 
 
 def generate_c(

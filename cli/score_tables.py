@@ -153,8 +153,31 @@ def event_tables(events: Mapping[str, Any]) -> Iterator[Table]:
     )
 
 
+def trip_tables(trips: Mapping[str, Any]) -> Iterator[Table]:
+    headline = {
+        "arcs tripped": trips["tripped"],
+        "within the break time, 2.5 A and over": trips["in_time"],
+        "healthy records tripped": trips["false_trips"],
+    }
+    yield _shares("Series-arc trips", "", headline)
+    yield Table(
+        "Time to trip",
+        ("rms current", "arcs", "in time", "median", "worst", "limit at the lowest current"),
+        [
+            (
+                name,
+                band["arcs"],
+                band["in_time"],
+                *(_milliseconds(band[key]) for key in ("median_s", "worst_s", "limit_s")),
+            )
+            for name, band in trips["by_current"].items()
+        ],
+    )
+
+
 def score_tables(result: Mapping[str, Any]) -> list[Table]:
     tables = [*verdict_tables(result), *(event_tables(result["events"]) if "events" in result else ())]
+    tables += trip_tables(result["trips"]) if "trips" in result else ()
     return [table for table in tables if table.rows]
 
 

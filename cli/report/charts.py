@@ -65,8 +65,11 @@ def paper_chart(rows: Sequence[Row]) -> Figure:
     axes.hlines(places, papers, ours, color="#c3ccd6")
     axes.plot(papers, places, "o", color=MUTED, markerfacecolor="white", markersize=8, label="paper")
     axes.plot(ours, places, "o", color=COLOURS[0], markersize=5, label="ours")
+    if any(row.ours_paper_features is not None for row in rows):
+        theirs = np.array([row.ours_paper_features for row in rows], float)
+        axes.plot(theirs, places, "x", color=COLOURS[3], markersize=5, label="ours, on its features")
     axes.set_yticks(places, [legible(f"{row.case}: {row.metric}", 84) for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0)
     return figure

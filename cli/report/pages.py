@@ -14,7 +14,14 @@ from hifrelay.cli.output import percent
 from hifrelay.cli.report import provenance, sections
 from hifrelay.cli.report.charts import paper_chart
 from hifrelay.cli.report.page import MOST_ROWS, Block, Card, Chart, Page, Remark, Section, Tile
-from hifrelay.cli.report.records import HOW_TO_READ, event_text, example_card, replay_card, with_glossary
+from hifrelay.cli.report.records import (
+    HOW_TO_READ,
+    LEVEL_TONES,
+    event_text,
+    example_card,
+    replay_card,
+    with_glossary,
+)
 from hifrelay.cli.score_tables import Table, reproduction_table
 from hifrelay.codegen.boards import BOARDS
 from hifrelay.codegen.model import Model
@@ -138,7 +145,7 @@ def replay_page(
     for level in ("pickup", "alarm", "trip"):
         count = sum(event.level == level for event in events)
         among = sum(any(event.level == level for event in result.events) for result in read)
-        tone: Any = "plain" if not count else "warn" if level == "pickup" else "bad"
+        tone = LEVEL_TONES[level] if count else "plain"
         tiles.append(Tile(f"{level.title()}s", f"{count:,}", f"in {among:,} of the recordings", tone))
 
     target, device = results[0].target, Section("", [])
@@ -189,7 +196,7 @@ def _file_tables(results: Sequence[Replayed]) -> list[Table]:
         rows.append((result.path, *cells))
     notes = [(result.path, note) for result in results if not result.trace for note in result.notes]
     tables = (
-        Table("", ("recording", "length, s", "verdict", "events", "gravest event"), rows),
+        Table("", ("recording", "seconds", "last verdict", "events", "gravest event"), rows),
         Table("Notes on the files that are not drawn", ("recording", "note"), notes),
     )
     return [table for table in tables if table.rows]
@@ -208,7 +215,7 @@ def reproduction_page(arguments: Arguments, paper: str, plan: Plan, rows: Sequen
     if plan.per_class or plan.folds:
         chart.insert(0, Remark("This run is not of the paper's size, so its figures may say little.", "warn"))
     facts: list[provenance.Fact] = [
-        ("Seed", "each study's own" if plan.seed is None else plan.seed),
+        ("Seed", _study_seeds() if plan.seed is None else plan.seed),
         ("Records a class", plan.per_class or "as in the paper"),
         ("Folds", plan.folds or "as in the paper"),
     ]
@@ -222,6 +229,12 @@ def reproduction_page(arguments: Arguments, paper: str, plan: Plan, rows: Sequen
             provenance.repeat_section(arguments, facts),
         ],
     )
+
+
+def _study_seeds() -> str:
+    from hifrelay.sim.study import built_in_studies, load_study
+
+    return "each study's own: " + ", ".join(f"{name} {load_study(name).seed}" for name in built_in_studies())
 
 
 def demo_page(arguments: Arguments, demo: "Demo") -> Page:

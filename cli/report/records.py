@@ -11,7 +11,7 @@ from hifrelay.api.trace import Trace, gravity
 from hifrelay.cli.report.page import Block, Card, Chart, Remark, Tone
 from hifrelay.cli.report.waveform import excerpt_chart, overview_chart
 from hifrelay.cli.score_tables import Table
-from hifrelay.codegen.model import Model
+from hifrelay.codegen.model import QUIET_CLASS, Model
 from hifrelay.host.events import Event, fired_rules
 
 MOST_EVENTS = 16
@@ -41,7 +41,9 @@ def example_card(example: Example, model: Model) -> Card:
         f"verdict: {example.verdict or 'none'}", "good" if example.verdict == truth.label else "bad"
     )
     blocks = (
-        _trace_blocks(example.trace, example.events, model, truth.onset_s)
+        _trace_blocks(
+            example.trace, example.events, model, None if truth.label == QUIET_CLASS else truth.onset_s
+        )
         if example.trace
         else [Table("Rules that fired", (), [(rule,) for rule in fired_rules(model, example.fired[-1])])]
     )
@@ -59,9 +61,8 @@ def replay_card(result: Replayed, model: Model) -> Card:
         blocks.append(
             Remark(f"The device differs at {result.first_mismatch}. This is the host's run.", "bad")
         )
-    about = (
-        f"{result.duration_s:,.3f} s · {result.decisions:,} decisions · verdict: {result.verdict or 'none'}"
-    )
+    verdict = result.verdict or "none"
+    about = f"{result.duration_s:,.3f} s · {result.decisions:,} decisions · last verdict: {verdict}"
     return Card(
         str(result.path), badge, about, blocks + _trace_blocks(result.trace, result.events, model, None)
     )
@@ -94,8 +95,11 @@ def _trace_blocks(trace: Trace, events: Sequence[Event], model: Model, onset_s: 
             "Events" if len(events) <= MOST_EVENTS else f"The gravest {MOST_EVENTS} of {len(events)} events"
         )
         blocks.append(Table(title, ("time, s", "level", "kind", "phases", "element"), rows))
-    explained = [event for event in gravest if event.rules][:MOST_EXPLAINED]
-    reasons = [(f"{event.time_s:.4f} s, {event_text(event)}", event.rules) for event in explained]
+    explained: dict[tuple[str, ...], Event] = {}
+    for event in gravest:
+        if event.rules and len(explained) < MOST_EXPLAINED:
+            explained.setdefault(event.rules, event)
+    reasons = [(f"{event.time_s:.4f} s, {event_text(event)}", rules) for rules, event in explained.items()]
     if not reasons and len(trace.verdicts):
         verdict = trace.verdicts[-1]
         step = int(np.argmax(trace.votes[:, verdict]))

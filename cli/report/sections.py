@@ -14,7 +14,7 @@ from hifrelay.codegen.boards import find_board
 from hifrelay.codegen.image import Image
 from hifrelay.codegen.model import Model
 from hifrelay.hil.comparison import Comparison
-from hifrelay.hil.firmware import build_firmware
+from hifrelay.hil.firmware import build_firmware, missing_inputs
 
 MOST_SHADED_CLASSES = 20
 MOST_LISTED = 20
@@ -99,13 +99,17 @@ def device_section(comparisons: Sequence[Comparison], failures: Iterable[str] = 
 
 
 def images_for(model: Model, boards: Sequence[str]) -> tuple[list[Image], list[str]]:
-    """The images, and why any cannot be built."""
+    """The images, and why any cannot be built or cannot protect."""
     images, failures = [], []
     for board in track(boards, "Sizing the images", len(boards)):
         try:
             images.append(build_firmware(model, board))
         except HifError as error:
             failures.append(f"No image for the {board}: {error}")
+        if missing := missing_inputs(model, board):
+            failures.append(
+                f"The {board} has no input for {', '.join(missing)}: it can be tested, but not protect."
+            )
     return images, failures
 
 
@@ -123,7 +127,7 @@ def footprint_section(images: Sequence[Image], failures: Iterable[str] = ()) -> 
         for image in images
     ]
     table = [Table("", ("board", "flash", "RAM, stack included", "worst-case stack"), rows)] if rows else []
-    blocks = [*table, *(Remark(failure, "warn") for failure in failures)]
+    blocks: list[Block] = [*table, *(Remark(failure, "warn") for failure in failures)]
     return Section(
         "Footprint", blocks, "Of the whole image: relay, drivers, disturbance recorder and serial link."
     )

@@ -96,13 +96,14 @@ def test_replay_of_a_record_too_short_for_a_verdict(run, tmp_path, seconds):
 
 def test_reproduce(run, monkeypatch):
     rows = [
-        reproduce.Row("Table 3", "accuracy", 0.9875, 0.97, headline=True),
+        reproduce.Row("Table 3", "accuracy", 0.9875, 0.97, headline=True, ours_paper_features=0.4),
         reproduce.Row("Table 4", "latency_ms", 12.0, None, note="not run"),
     ]
     monkeypatch.setattr(reproduce, "reproduce", lambda *_: rows)
     _, page = run("reproduce", "hif-ensemble", "--seed", 77, "--per-class", 5)
-    assert ["Table 3 *", "accuracy", "0.9875", "0.9700", ""] in page.rows and page.drawings == 1
+    assert ["Table 3 *", "accuracy", "0.9875", "0.4000", "0.9700", ""] in page.rows and page.drawings == 1
     assert "--seed 77" in page.text and "not of the paper's size" in page.text
+    assert "microgrid 1" in run("reproduce", "hif-ensemble")[1].text
 
 
 def test_the_page_never_replaces_a_recording(cli, listing):
