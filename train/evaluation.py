@@ -3,8 +3,10 @@
 from typing import Any
 
 from hifrelay.codegen.features import feature_set
+from hifrelay.codegen.features.series_arc import ARC_CLASS
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
+from hifrelay.train.break_times import arc_trials, trip_scores
 from hifrelay.train.crossval import cross_validate
 from hifrelay.train.data import Data, source_of, truths_of
 from hifrelay.train.event_scores import NUISANCE_LABELS, event_scores
@@ -27,6 +29,9 @@ def evaluate_model(model: Model, data: Data, settings: Settings | None = None) -
         and {HIF, *NUISANCE_LABELS} & {t.label for t in truths}
     ):
         result["events"] = event_scores(run_trials(model, data, settings), settings.sensitivity)
+    if feature_set(model.feature_set).supervisor == "hif_series_trip.h" and ARC_CLASS in model.classes:
+        assert not isinstance(data, FeatureTable)
+        result["trips"] = trip_scores(arc_trials(model, data, range(len(data)), settings))
     return result
 
 

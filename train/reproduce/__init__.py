@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 
 from hifrelay.base.errors import InputError
 
-PAPERS = ("hif-ensemble",)
+PAPERS = (
+    "hif-ensemble",
+    "multiple-classifiers",
+    "series-arc",
+)
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,8 @@ class Plan:
     per_class: int | None = None
     folds: int | None = None
     seed: int | None = None  # default: the study's own
+    data: Path | None = None  # a data set that the paper used, which the user has
+    search: int = 0  # grid points to try for each learner, where the paper searched
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Selectors that consult a classifier: the series-arc paper's Fisher-MI, and pruning, which is ours."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
@@ -14,6 +16,7 @@ from hifrelay.train.selection.information import binned, information
 
 MAX_ROWS = 12_000  # that a selector's classifier is given
 MAX_SIZES = 25  # of subset that Fisher-MI tries
+ROUGH_RATIO = 1.5  # the paper's 15 rough features to its 10; with fewer, no redundant one need go
 HELD_OUT_SHARE = 0.3  # as in the paper, which tests on 500 rows of 1,700
 
 
@@ -26,7 +29,7 @@ class FisherMISelector(Selector):
     `estimator` is first most accurate on held-out groups. Then the pair that shares most information loses
     its lower-ranked member, until `k` are left. `accuracies_` maps each size tried to its accuracy.
 
-    The estimator defaults to the paper's network, with a shorter training.
+    `rough_` has at least 1.5 `k`. The estimator defaults to the paper's network, with a shorter training.
     """
 
     def __init__(
@@ -44,8 +47,9 @@ class FisherMISelector(Selector):
     def _choose(self, sample: Sample, count: int) -> Indices:
         self.scores_ = fisher_scores(sample)
         order = descending(self.scores_)
-        self.accuracies_ = self._accuracies(sample, order, count)
-        self.rough_ = order[: max(self.accuracies_, key=self.accuracies_.__getitem__, default=count)]
+        least = min(math.ceil(ROUGH_RATIO * count), len(order))
+        self.accuracies_ = self._accuracies(sample, order, least)
+        self.rough_ = order[: max(self.accuracies_, key=self.accuracies_.__getitem__, default=least)]
 
         features = binned(sample)[self.rough_]
         shared = np.array([information(features, each) for each in features])
@@ -57,7 +61,7 @@ class FisherMISelector(Selector):
             kept = np.delete(kept, -1 - redundancy[np.ix_(kept, kept)].max(axis=0)[::-1].argmax())
         return self.rough_[kept]
 
-    def _accuracies(self, sample: Sample, order: Indices, count: int) -> dict[int, float]:
+    def _accuracies(self, sample: Sample, order: Indices, least: int) -> dict[int, float]:
         random = check_random_state(self.random_state)
         rows, groups = _some_rows(sample, random), sample.groups.max() + 1
         held = random.permutation(groups)[sample.groups[rows]] < HELD_OUT_SHARE * groups
@@ -69,9 +73,9 @@ class FisherMISelector(Selector):
             estimator = GeneticNetworkClassifier(
                 generations=5, max_iter=200, random_state=random.randint(2**31)
             )
-        sizes = np.arange(count, len(order) + 1)
+        sizes = np.arange(least, len(order) + 1)
         if len(sizes) > MAX_SIZES:
-            sizes = np.unique(np.geomspace(count, min(len(order), 10 * count), MAX_SIZES).round().astype(int))
+            sizes = np.unique(np.geomspace(least, min(len(order), 10 * least), MAX_SIZES).round().astype(int))
         accuracies = {}
         for size in track(sizes.tolist(), "Selecting features", len(sizes)):
             values = sample.spread[:, np.isin(sample.owners, order[:size])]
