@@ -99,6 +99,10 @@ def find_method(name: str) -> Method:
     return METHODS[name]
 
 
+def is_ensemble(name: str) -> bool:
+    return ".pool.ensembles:" in find_method(name).target
+
+
 def fit_classifier(
     method: str,
     X: "ArrayLike",

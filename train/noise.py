@@ -16,7 +16,7 @@ class NoisyRecords(Sequence[Record]):
     """`noise_rms` gives the amps or volts to add to a channel. A record always gets the same noise."""
 
     clean: Sequence[Record]
-    noise_rms: Callable[[Recording, str], float]
+    noise_rms: float | Callable[[Recording, str], float]
     seed: int = 0
 
     @property
@@ -28,11 +28,10 @@ class NoisyRecords(Sequence[Record]):
 
     def __getitem__(self, index: Any) -> Any:
         record, random = self.clean[index], np.random.default_rng([self.seed, index])
-        channels = {
-            role: wave
-            + self.noise_rms(record.recording, role) * random.standard_normal(len(wave), np.float32)
-            for role, wave in record.recording.channels.items()
-        }
+        channels = {}
+        for role, wave in record.recording.channels.items():
+            rms = self.noise_rms(record.recording, role) if callable(self.noise_rms) else self.noise_rms
+            channels[role] = wave + rms * random.standard_normal(len(wave), np.float32)
         return replace(record, recording=replace(record.recording, channels=channels))
 
 
@@ -49,12 +48,13 @@ def with_noise(data: Data, snr_db: float, seed: int = 0) -> Data:
     return NoisyRecords(data, noise_rms, seed)
 
 
-def noisy_table(table: FeatureTable, noise_rms: Callable[[np.ndarray], float], seed: int = 0) -> FeatureTable:
-    random = np.random.default_rng(seed)
-    columns = (
-        column
-        if column.levels or np.isnan(column.values).all()
-        else replace(column, values=random.normal(column.values, noise_rms(column.values)))
-        for column in table.columns
-    )
+def noisy_table(
+    table: FeatureTable, noise_rms: float | Callable[[np.ndarray], float], seed: int = 0
+) -> FeatureTable:
+    random, columns = np.random.default_rng(seed), []
+    for column in table.columns:
+        if not column.levels and not np.isnan(column.values).all():
+            rms = noise_rms(column.values) if callable(noise_rms) else noise_rms
+            column = replace(column, values=random.normal(column.values, rms))
+        columns.append(column)
     return replace(table, columns=tuple(columns))

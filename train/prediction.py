@@ -12,7 +12,7 @@ from hifrelay.codegen.classifiers import VOTE_ONE
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
 from hifrelay.host.relay import Relay
-from hifrelay.train.data import Data, stimuli
+from hifrelay.train.data import Data, stimuli, truths_of
 from hifrelay.train.tables import FeatureTable, encode_rows
 
 SCORED_STEPS = 4
@@ -53,6 +53,11 @@ def predict(
         verdicts.append(steps["verdict"][-1])
         scores.append(_record_scores(steps))
     return Predictions(model.classes, records, np.array(verdicts, np.intp), np.array(scores))
+
+
+def accuracy(predictions: Predictions, data: Data) -> float:
+    labels = np.array([truth.label for truth in truths_of(data)])
+    return float(np.mean(np.array(predictions.classes)[predictions.verdicts] == labels[predictions.records]))
 
 
 def _record_scores(steps: NDArray[np.void]) -> NDArray[np.float64]:

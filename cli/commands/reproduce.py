@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +14,10 @@ def command(
     ] = None,
     folds: Annotated[int | None, typer.Option(min=2, help="Default: as in the paper.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**31, help="Default: the study's own.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="A data set of the paper's that is not simulated.")
+    ] = None,
+    search: options.Search = 0,
     report: options.Report = None,
     json: options.Json = False,
 ) -> None:
@@ -22,7 +27,7 @@ def command(
     from hifrelay.cli.score_tables import reproduction_table
     from hifrelay.train.reproduce import Plan, reproduce
 
-    plan = Plan(per_class, folds, seed)
+    plan = Plan(per_class, folds, seed, data, search)
     rows = reproduce(paper, plan)
     if json:
         output.print_json([asdict(row) for row in rows])

@@ -1,6 +1,7 @@
 """The classifiers that a model file can hold, told apart by `kind`.
 
 Each has `members`, `check(feature_count, class_count)`, `emit(model)` and `describe(model, member, fired)`.
+One that is no list of rules may have `outline(model)`, the lines that `explain` prints.
 """
 
 from typing import Annotated

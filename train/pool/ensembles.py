@@ -18,7 +18,7 @@ from hifrelay.codegen.classifiers.numbers import SCORE_ONE
 from hifrelay.codegen.features import Feature
 from hifrelay.codegen.model import Model
 from hifrelay.host.relay import Relay
-from hifrelay.train.methods import TrainingSet, find_method, fit_classifier
+from hifrelay.train.methods import TrainingSet, find_method, fit_classifier, is_ensemble
 from hifrelay.train.pool import neighbours, trees
 from hifrelay.train.pool.floats import class_lines
 from hifrelay.train.pool.search import fit_best, held_out_folds, take
@@ -89,7 +89,7 @@ def shared_pool(data: TrainingSet, pool: Names, search: int) -> Pool:
     if not 2 <= len(set(names)) == len(names) <= MAX_POOL:
         raise InputError(f"pool: expected {' or '.join(POOLS)}, or 2 to {MAX_POOL} different methods")
     for name in names:
-        if find_method(name).target.startswith((__name__, f"{__package__}.floats")):
+        if is_ensemble(name) or ".floats:" in find_method(name).target:
             raise InputError(f"pool: {name} cannot be a member, since it is a pool or uses floats")
     key = joblib.hash((names, vars(data), search))
     if key not in _latest:
@@ -140,7 +140,8 @@ def combined(
 
 def _stack_tree(trial: Trial, **params: Any) -> combiners.StackedTree:
     rows = replace(trial.rows, X=trial.outputs, nominal=None)
-    return combiners.StackedTree(tree=trees.tree(rows, **{"criterion": "gini"} | params))
+    params.setdefault("criterion", "gini")
+    return combiners.StackedTree(tree=trees.tree(rows, **params))
 
 
 def _stack_logistic(trial: Trial, **params: Any) -> combiners.StackedLogistic:

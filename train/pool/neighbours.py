@@ -56,6 +56,8 @@ def reference(
 
 def bounded_rows(data: TrainingSet, most: int) -> np.ndarray:
     """A random sample with each class in its proportion, and at least one row of each."""
+    if most < 2:
+        raise InputError(f"max_rows: must be 2 or more, not {most}")
     order = np.random.default_rng(data.seed).permutation(len(data.y))
     through = np.empty(len(order))
     for label in np.unique(data.y):
@@ -66,6 +68,8 @@ def bounded_rows(data: TrainingSet, most: int) -> np.ndarray:
 
 def choose_axes(data: TrainingSet, most: int) -> tuple[Axis, ...]:
     """The features that extra trees find most telling, the best first, each spread over a byte."""
+    if most < 1:
+        raise InputError(f"max_axes: must be 1 or more, not {most}")
     sample = take(data, bounded_rows(data, _RANKING_ROWS))
     ranking = ExtraTreesClassifier(20, max_leaf_nodes=128, random_state=data.seed).fit(sample.X, sample.y)
     nominal = np.zeros(data.X.shape[1], bool) if data.nominal is None else np.asarray(data.nominal)

@@ -97,7 +97,10 @@ def tune(name: str, estimator: BaseEstimator, data: TrainingSet, search: int = 0
     points = ParameterSampler(grid, min(search, len(ParameterGrid(grid))), random_state=data.seed)
     folds = held_out_folds(data, FOLDS)
     fewest = min(len(train) for train, _ in folds)
-    candidates = [{}, *(each for each in points if each.get("n_neighbors", 1) <= fewest)]
+    candidates: list[dict[str, Any]] = [
+        {},
+        *(each for each in points if each.get("n_neighbors", 1) <= fewest),
+    ]
     right = [
         sum(_right(clone(estimator).set_params(**candidate), data, *fold) for fold in folds)
         for candidate in track(candidates, f"Searching {name}", len(candidates))

@@ -101,7 +101,7 @@ def lower_tree(nodes: Nodes, first_class: int = 0) -> Tree:
 
 def boosted(trees: Sequence[Tree], bias: np.ndarray) -> Trees:
     """A tree that is a single leaf is folded into the bias."""
-    bias, kept = bias.copy(), []
+    bias, kept = bias.copy(), list[Tree]()
     for tree in trees:
         if kept and tree.leaves and len(tree.leaves) == 1:
             bias[tree.first_class : tree.first_class + len(tree.leaves[0])] += tree.leaves[0]
