@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -30,19 +31,15 @@ def _cpu_ms(work: Callable[[], object], repeats: int) -> float:
 
 
 def _fastest_ngspice(case: Case, reference: Array, undisturbed: Array) -> tuple[float, str]:
-    """ngspice's time at its longest step, by either method, that stays within 1% of the reference."""
-    for steps in STEPS_PER_SAMPLE:
-        runs = {method: case.ngspice(steps, f"method={method}") for method in METHODS}
-        accurate = [
-            (seconds, method)
-            for method, (waves, seconds) in runs.items()
-            if error_share(waves, reference, undisturbed) <= ALLOWED_ERROR
-        ]
-        if accurate:
-            seconds, method = min(accurate)
-            again = (case.ngspice(steps, f"method={method}")[1] for _ in range(3))
-            return min(seconds, *again), f"ngspice {method}, {steps:g} steps a sample"
-    raise SystemExit("ngspice never came within 1% of its own fine-step result")
+    """ngspice's best time within 1% of the reference. All are tried, as a longer step can be slower."""
+    accurate = []
+    for steps, method in product(STEPS_PER_SAMPLE, METHODS):
+        waves, seconds = case.ngspice(steps, f"method={method}")
+        if error_share(waves, reference, undisturbed) <= ALLOWED_ERROR:
+            accurate.append((seconds, steps, method))
+    seconds, steps, method = min(accurate)
+    again = (case.ngspice(steps, f"method={method}")[1] for _ in range(3))
+    return min(seconds, *again), f"ngspice {method}, {steps:g} steps a sample"
 
 
 def _against_ngspice(study: str) -> Iterator[Row]:
