@@ -73,7 +73,7 @@ def host_library(sources: Mapping[str, str], flags: Sequence[str] = ()) -> Path:
     library = cache / (content_key(sources, options) + suffix)
     if library.exists():
         return library
-    _forget_old_builds(cache)
+    forget_old_builds(cache)
     headers = {name: text for name, text in sources.items() if not name.endswith(".c")}
     with tempfile.TemporaryDirectory(dir=cache) as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         folder = Path(scratch)
@@ -93,7 +93,7 @@ def host_library(sources: Mapping[str, str], flags: Sequence[str] = ()) -> Path:
     return library
 
 
-def _forget_old_builds(cache: Path) -> None:
+def forget_old_builds(cache: Path) -> None:
     cutoff_s = time.time() - KEEP_BUILDS_S
     for path in cache.glob("*.*"):
         with suppress(OSError):  # another run may be clearing up too

@@ -1,5 +1,7 @@
 """Compiles and links for a Cortex-M core, with zig or arm-none-eabi-gcc."""
 
+import re
+import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -7,7 +9,8 @@ from os import cpu_count
 from pathlib import Path
 
 from hifrelay.base.errors import InputError
-from hifrelay.codegen.compiler import run_tool, zig
+from hifrelay.base.files import cache_dir, write_atomic
+from hifrelay.codegen.compiler import content_key, forget_old_builds, run_tool, zig
 
 GCC = "arm-none-eabi-gcc"
 
@@ -25,6 +28,20 @@ _COMPILE = (
 )
 
 
+_INCLUDE = re.compile(r'#\s*include\s*["<]([^">]+)')
+
+
+def _with_includes(folder: Path, name: str) -> dict[str, str]:
+    """A file, and every file in `folder` that it could include."""
+    found, pending = {}, [Path(name)]
+    while pending:
+        path = pending.pop()
+        if str(path) not in found and (folder / path).is_file():
+            found[str(path)] = text = (folder / path).read_text(encoding="utf-8")
+            pending += [base / header for header in _INCLUDE.findall(text) for base in (path.parent, Path())]
+    return found
+
+
 @dataclass(frozen=True)
 class Toolchain:
     command: tuple[str, ...]
@@ -37,12 +54,23 @@ class Toolchain:
     def compile(
         self, folder: Path, names: Sequence[str], flags: Sequence[str] = (), for_speed: Sequence[str] = ()
     ) -> list[str]:
-        """Compile each file to an object of the same name, which the linker scripts place by."""
+        """Compile each file to an object of the same name, which the linker scripts place by.
+
+        Objects are cached, so images that differ in a few files share the rest.
+        """
+        cache, release = cache_dir("objects"), self.version
+        forget_old_builds(cache)
 
         def compile_one(name: str) -> str:
             output = name.removesuffix(".c") + ".o"
             level = "-O2" if name in for_speed else "-Os"
-            run_tool([*self.command, *_COMPILE, level, *flags, "-c", name, "-o", output], folder)
+            command = [*self.command, *_COMPILE, level, *flags, "-c", name, "-o", output]
+            kept = cache / (content_key(_with_includes(folder, name), command, release) + ".o")
+            try:
+                shutil.copyfile(kept, folder / output)
+            except FileNotFoundError:
+                run_tool(command, folder)
+                write_atomic(kept, (folder / output).read_bytes())
             return output
 
         with ThreadPoolExecutor(cpu_count()) as pool:

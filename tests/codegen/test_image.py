@@ -95,3 +95,12 @@ def test_build_writes_the_files_with_the_hot_path_in_ram(cli, tmp_path, monkeypa
         done = cli("build", "--board", "pico", "--model", "model.json", option, value)
         assert (done.status, done.err.count("\n")) == (2, 1)
         assert f"'{value}' is not one of" in done.err
+
+
+def test_a_change_in_a_header_of_a_header_reaches_the_image():
+    def image(value):
+        main = '#include "sub/outer.h"\nint main(void) { return VALUE; }'
+        headers = {"sub/outer.h": '#include "inner.h"', "sub/inner.h": f"#define VALUE {value}"}
+        return build_image({"main.c": main} | headers, "stm32f4").bin.read_bytes()
+
+    assert image(1) != image(2)
