@@ -30,8 +30,8 @@ _SIZE = {"n_estimators": 40, "max_depth": 4, "learning_rate": 0.3}
 def _library(name: str) -> Any:
     try:
         return import_module(name)
-    except ImportError:
-        raise ToolError(f"{name} is not installed: pip install 'hifrelay[boosters]'") from None
+    except (ImportError, OSError) as error:
+        raise ToolError(f"{name} cannot be loaded ({error}): pip install 'hifrelay[boosters]'") from None
 
 
 def xgboost(data: TrainingSet, search: int = 0, **params: Any) -> Trees:
