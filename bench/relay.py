@@ -1,7 +1,8 @@
 """The whole relay beside the same relay built from CMSIS-DSP and an emlearn forest, in emulated instructions.
 
-The peer takes from those libraries all that they offer. For the rest, such as following the load and the
-protection elements, it runs our C, compiled with its own flags.
+The peer takes its wavelet bank, harmonics, polar forms, sines and logarithms from CMSIS-DSP. For the rest,
+such as following the load and the protection elements, it runs our C, compiled with its own flags.
+The specialised peer is harder to beat: it inlines the bank's kernels, and keeps our phasor arithmetic.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from bench.cmsis import PEER_BUILDS, PeerBuild, build_peer, peer_source
 from bench.core_relay import ENTRY_POINTS, core_relay, decide, with_driver
+from bench.forest import emlearn_code
 from bench.row import Row
 from hifrelay.base.errors import CheckError
 from hifrelay.base.progress import track
@@ -51,7 +53,7 @@ _FOREST_ADAPTER = """#include "hif_model.h"
 %s
 void hif_classify(const hif_feature *features, uint16_t votes[HIF_CLASSES], uint16_t fired[HIF_MEMBERS])
 {
-    const int32_t winner = forest_predict(features, HIF_FEATURES);
+    const int32_t winner = classify(features);
     for (int32_t label = 0; label < HIF_CLASSES; label++) votes[label] = label == winner ? HIF_VOTE_ONE : 0;
 }
 """
@@ -65,23 +67,20 @@ def _equal_forest(
     trainer: Trainer, model: Model, stimuli: Sequence[Stimulus], labels: NDArray[np.intp]
 ) -> tuple[dict[str, str], str]:
     """Our library with the smallest forest that is as accurate as its rules, and the figures."""
-    import emlearn
-
     ours, sources = _accuracy(Relay(model), stimuli, labels), library_sources(model)
     for trees in FOREST_SIZES:
         forest = RandomForestClassifier(trees, random_state=0).fit(trainer.steps.X, trainer.steps.y)
-        code = emlearn.convert(forest, method="inline").save(name="forest", include_proba=False)
-        sources["hif_classifier.c"] = _FOREST_ADAPTER % code
+        sources["hif_classifier.c"] = _FOREST_ADAPTER % emlearn_code(forest)
         if (theirs := _accuracy(Relay(model, sources), stimuli, labels)) >= ours:
             break
     return sources, f"accuracy {ours:.1%}, and {theirs:.1%} with {trees} trees"
 
 
-def _peer(library: dict[str, str], board: Board, peer: PeerBuild, phasors: bool) -> Program:
+def _peer(library: dict[str, str], board: Board, peer: PeerBuild) -> Program:
     sources = with_driver(library) | {
         f"hif_bank.{end}": peer_source(f"cmsis_relay_bank.{end}") for end in "ch"
     }
-    if not phasors:
+    if peer.specialised:
         return build_peer(sources, ENTRY_POINTS, board.cpu, peer)
     for name, functions in _REPLACED.items():
         sources[name] = "".join(f"#pragma weak {function}\n" for function in functions) + sources[name]
@@ -111,15 +110,9 @@ def _board_rows(
     ours, decisions = _run(core_relay(model, board), model, stimuli)
     if decisions.tobytes() != np.concatenate([Relay(model).run(stimulus) for stimulus in stimuli]).tobytes():
         raise CheckError(f"the relay on {board.cpu} differs from the host")
-    for case, phasors, specialised in (
-        ("CMSIS-DSP and emlearn", True, False),
-        ("the same, wavelet kernels specialised", True, True),
-        ("specialised wavelet kernels and emlearn, with our phasors", False, True),
-    ):
+    for case, specialised in (("CMSIS-DSP and emlearn", False), ("the same, specialised", True)):
         builds = [peer for peer in PEER_BUILDS if peer.specialised == specialised]
-        programs = {
-            peer: _peer(library, board, peer, phasors) for peer in track(builds, f"{board.cpu}: {case}")
-        }
+        programs = {peer: _peer(library, board, peer) for peer in track(builds, f"{board.cpu}: {case}")}
         best = min(builds, key=lambda peer: _run(programs[peer], model, stimuli[:1])[0])
         programs[best].instructions = 0
         theirs, peer_decisions = _run(programs[best], model, stimuli)

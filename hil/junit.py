@@ -45,9 +45,9 @@ def errors_as_junit(path: Path | None) -> Iterator[None]:
     """A run that breaks off must not leave an earlier pass in place."""
     try:
         yield
-    except (HifError, OSError) as error:
+    except (HifError, OSError, KeyboardInterrupt) as error:
         if path:
             suite = Element("testsuite", name="hifrelay hil")
-            _add_test(suite, "run", 0, str(error), "error")
+            _add_test(suite, "run", 0, str(error) or "interrupted", "error")
             _write(suite, path)
         raise

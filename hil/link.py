@@ -13,7 +13,8 @@ from hifrelay.base.errors import HifError
 from hifrelay.hil import framing, protocol
 from hifrelay.hil.protocol import Identity, Packet, Refusal, Reply, Request
 
-DEADLINE_S = 10.0  # covers a board that resets when its port opens, and an emulator on a busy machine
+DEADLINE_S = 10.0  # covers a board that resets when its port opens
+EMULATOR_DEADLINE_S = 90.0  # on a busy computer, an emulated self-test alone can take longer than that
 QUIET_S = 0.25  # silence after which a request is taken as lost
 POLL_S = 0.001
 
@@ -39,9 +40,10 @@ class RefusedError(LinkError):
 class Link:
     """`name` starts every message. `port` must read without waiting."""
 
-    def __init__(self, port: serial.SerialBase, name: str) -> None:
+    def __init__(self, port: serial.SerialBase, name: str, deadline_s: float) -> None:
         self.name = name
         self._port = port
+        self._deadline_s = deadline_s
         self._deframer = framing.Deframer()
         self._replies: deque[Packet] = deque()
         # A random start keeps replies to an earlier program from being taken for ours.
@@ -55,7 +57,7 @@ class Link:
     def expect(self, awaited: str) -> None:
         """Starts the deadline for `awaited`. Only this extends it: mere traffic does not."""
         self._awaited = awaited
-        self._expires = time.monotonic() + DEADLINE_S
+        self._expires = time.monotonic() + self._deadline_s
         self._arrived_bytes = self._arrived_replies = self._echoes = 0
         self._damaged_before = self.damaged_packets
         self._last_bytes = b""
@@ -78,7 +80,7 @@ class Link:
             self._take(wire)
             now = time.monotonic()
             if now > self._expires:
-                raise LinkError(f"{self.name}: waited {DEADLINE_S:g} s for {self._situation()}")
+                raise LinkError(f"{self.name}: waited {self._deadline_s:g} s for {self._situation()}")
             if self._replies:
                 return self._replies.popleft()
             if now > quiet:
@@ -154,14 +156,15 @@ class Link:
 
 
 @contextmanager
-def open_link(url: str, name: str | None = None) -> Iterator[Link]:
-    """`url` is a device such as /dev/ttyUSB0 or COM3, or any pyserial URL."""
+def open_link(url: str, emulator: str | None = None) -> Iterator[Link]:
+    """`url` is a device such as /dev/ttyUSB0 or COM3, or any pyserial URL. `emulator` names one behind it."""
+    deadline_s = EMULATOR_DEADLINE_S if emulator else DEADLINE_S
     try:
-        port = serial.serial_for_url(url, protocol.BAUD, timeout=0, write_timeout=DEADLINE_S, exclusive=True)
+        port = serial.serial_for_url(url, protocol.BAUD, timeout=0, write_timeout=deadline_s, exclusive=True)
     except (OSError, ValueError, NotImplementedError) as error:
         raise LinkError(f"{url}: cannot open the port ({error}); `hifrelay doctor` lists the ports") from None
     with port:
-        yield Link(port, name or url)
+        yield Link(port, emulator or url, deadline_s)
 
 
 def identify(url: str) -> Identity:

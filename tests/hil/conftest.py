@@ -36,6 +36,12 @@ def start_device(program, tmp_path):
         )
 
 
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """No port here has a real board behind it."""
+    monkeypatch.setattr(link, "DEADLINE_S", link.EMULATOR_DEADLINE_S)
+
+
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setattr(link, "QUIET_S", 0.05)

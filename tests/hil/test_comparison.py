@@ -13,6 +13,7 @@ from hifrelay.hil.case import load_case, save_case
 from hifrelay.hil.comparison import compare
 from hifrelay.hil.difference import Difference, find_difference
 from hifrelay.hil.firmware import application_sources
+from hifrelay.hil.junit import errors_as_junit
 from hifrelay.hil.target import HostTarget, open_target
 from hifrelay.host.recording import Record, Truth
 from hifrelay.host.relay import Relay
@@ -179,3 +180,10 @@ def test_the_pytest_fixture_runs_a_users_test_on_a_port(start_device, model_file
 def test_the_plugin_is_light_to_import():
     code = "import sys, hifrelay.hil.pytest_plugin; print({'numpy', 'pydantic', 'serial'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_ctrl_c_leaves_no_earlier_pass_in_the_junit_file(tmp_path):
+    (tmp_path / "hil.xml").write_text("an earlier pass")
+    with pytest.raises(KeyboardInterrupt), errors_as_junit(tmp_path / "hil.xml"):
+        raise KeyboardInterrupt
+    assert '<error message="interrupted"' in (tmp_path / "hil.xml").read_text()

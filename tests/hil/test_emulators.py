@@ -18,9 +18,10 @@ from tests.firmware.bench_rig import bench_image
 from tests.hil.rig import wait_for
 
 LAUNCH_AND_WAIT = """
-import sys
+import signal, sys
 from hifrelay.hil.emulators import launch
 from tests.firmware.bench_rig import bench_image
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit "ignore"
 with launch(sys.argv[1], bench_image(sys.argv[1])):
     print(flush=True)
     sys.stdin.read()
