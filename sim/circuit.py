@@ -8,8 +8,8 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
-Phasors = NDArray[np.complex128]
+Array = NDArray[np.floating]
+Phasors = NDArray[np.complexfloating]
 Signal = Callable[[Array], Array]  # a function of time in seconds
 Terms = dict[str, float]  # a weighted sum of node voltages
 

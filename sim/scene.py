@@ -27,7 +27,7 @@ HOSTING_CAPACITY = 0.6  # the most generation that a study adds, as a share of t
 
 
 def pick(rng: Generator, items: Sequence[Item]) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def lagging(power_factor: float) -> complex:

@@ -44,7 +44,7 @@ Struct = Any  # one element of a PORT or DEVICE array
 Structs = Any
 _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # Only `advance` may be called from Python: the rest have no entry point, which shortens the first run.
-compiled = njit(no_cpython_wrapper=True, **_OPTIONS)
+compiled = njit(no_cpython_wrapper=True, **_OPTIONS)  # type: ignore[call-overload]
 
 
 @compiled
