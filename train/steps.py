@@ -20,6 +20,7 @@ from hifrelay.train.front_end import fit_front_end
 
 DEFAULT_STEPS_PER_RECORD = 16
 NOTICING_STEPS = 4
+AVERAGING_STEPS = 6
 ARC_CLASSES = ("hif", "intermittent_arc")
 KNOWN_ORDER = ("normal", "lg", "llg", "lllg", "ll", "hif", "load_switching", "capacitor_switching")
 
@@ -81,20 +82,18 @@ def _sort_steps(steps: NDArray[np.void], truth: Truth, rate_hz: float) -> tuple[
     after = began_s >= min(truth.onset_s, began_s[-1])
     if truth.label == ARC_CLASS:  # the cycle in which a series arc begins is no example of a healthy one
         return every[after], every[steps["frame"] <= truth.onset_s * rate_hz]
-    # A faint event starts no episode, and then only the long averages can show it.
-    noticed = active[after][:NOTICING_STEPS].any()
-    event = after & active if noticed else after
-    absorbed = after & ~event & (truth.label not in ARC_CLASSES)  # an arc burns on, but a load is now normal
-    return every[event], every[~after | absorbed]
+    if not active[after][:NOTICING_STEPS].any():
+        # A faint event starts no episode. Only the long averages can show it, once they have filled.
+        return every[after][min(AVERAGING_STEPS, after.sum() // 2) :], every[~after]
+    absorbed = after & ~active & (truth.label not in ARC_CLASSES)  # an arc burns on, but a load is now normal
+    return every[after & active], every[~after | absorbed]
 
 
 def _main_disturbance(active: NDArray[np.bool_]) -> NDArray[np.intp]:
     """With no onset given, the event is the longest active run. Its class may show only late in it."""
     edges = np.flatnonzero(np.diff(active, prepend=False, append=False)).reshape(-1, 2)
-    if not len(edges):
-        return np.arange(len(active))
-    start, stop = edges[np.argmax(edges[:, 1] - edges[:, 0])]
-    return np.arange(min(start + 2, stop - 1), stop)
+    start, stop = max(edges, key=lambda run: run[1] - run[0], default=(0, 0))
+    return np.arange(start + 2, stop) if stop - start >= NOTICING_STEPS else np.arange(len(active))
 
 
 def _sample(steps: NDArray[np.intp], count: int, random: np.random.Generator) -> NDArray[np.intp]:

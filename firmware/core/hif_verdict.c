@@ -1,16 +1,23 @@
 #include "hif_verdict.h"
 
+/* Adds the votes to totals that forget 1 / 2^shift a step, and returns the class that then leads. */
+static uint8_t add_votes(int32_t totals[HIF_CLASSES], const uint16_t *votes, int shift)
+{
+    uint8_t leader = 0;
+    for (uint8_t i = 0; i < HIF_CLASSES; i++) {
+        totals[i] += votes[i] - (totals[i] >> shift);
+        if (totals[i] > totals[leader]) {
+            leader = i;
+        }
+    }
+    return leader;
+}
+
 void hif_verdict_update(hif_verdict *verdict, hif_decision *decision)
 {
     /* Table rows are independent of each other, so nothing carries over. */
     const bool streaming = HIF_RATE_HZ > 0;
-    uint8_t leader = 0;
-    for (uint8_t i = 0; i < HIF_CLASSES; i++) {
-        verdict->score[i] = decision->votes[i] + (streaming ? verdict->score[i] - (verdict->score[i] >> 2) : 0);
-        if (verdict->score[i] > verdict->score[leader]) {
-            leader = i;
-        }
-    }
+    const uint8_t leader = add_votes(verdict->score, decision->votes, streaming ? 2 : 0);
     if (leader != verdict->leader) {
         verdict->lead_steps = 0;
     }
@@ -20,10 +27,16 @@ void hif_verdict_update(hif_verdict *verdict, hif_decision *decision)
     }
 
     /* An event stays the verdict when the feeder is quiet again. */
+#if HIF_CLASS_QUIET < 0 && HIF_RATE_HZ > 0
     const bool active = decision->classified == HIF_STEP_ACTIVE;
-    const bool news = HIF_CLASS_QUIET < 0 ? active || !verdict->disturbed : leader != HIF_CLASS_QUIET;
-    if (news || !streaming) {
+    if (active || !verdict->disturbed) {
+        decision->verdict = add_votes(verdict->tally, decision->votes, active == verdict->active ? 4 : 0);
+    }
+    verdict->active = active;
+    verdict->disturbed |= active;
+#else
+    if (leader != HIF_CLASS_QUIET || !streaming) {
         decision->verdict = leader;
     }
-    verdict->disturbed |= active;
+#endif
 }

@@ -14,7 +14,6 @@ from hifrelay.train.rules.coding import Coded, Examples, Scale
 from hifrelay.train.rules.counting import EPSILON
 from hifrelay.train.rules.lookup import Table, cut_count
 
-MIN_GAIN = 1e-5  # in accuracy; a smaller rise is no progress
 MAX_COARSE_DEPTH = 3
 
 
@@ -24,6 +23,7 @@ class DecisionTableClassifier(RuleClassifier):
     Parameters
     ----------
     patience : the search ends after this many expansions with no better table.
+    min_gain : a table is better only if its accuracy is higher by more than this.
     coarse_bins : let the search also use a number with only its first 1, 3 or 7 cuts. Much data gives many
         cuts, and then a table of limited size can afford more features this way.
     max_features : the most columns.
@@ -35,6 +35,7 @@ class DecisionTableClassifier(RuleClassifier):
         self,
         *,
         patience: int = 5,
+        min_gain: float = 1e-5,
         coarse_bins: bool = False,
         max_features: int | None = None,
         max_rows: int | None = None,
@@ -42,6 +43,7 @@ class DecisionTableClassifier(RuleClassifier):
         nominal: ArrayLike | None = None,
     ) -> None:
         self.patience = patience
+        self.min_gain = min_gain
         self.coarse_bins = coarse_bins
         self.max_features = max_features
         self.max_rows = max_rows
@@ -50,6 +52,7 @@ class DecisionTableClassifier(RuleClassifier):
 
     def _learn(self, examples: Examples, data: Coded) -> dict[str, Member]:
         self._check("patience", 1)
+        self._check("min_gain", 0, whole=False)
         for name in ("max_features", "max_rows", "max_bytes"):
             self._check(name, 0, optional=True)
         columns = self._search(data)
@@ -101,7 +104,7 @@ class DecisionTableClassifier(RuleClassifier):
                 seen.add(child)
                 child_score = score([candidates[each] for each in child], *cells.divided(column))
                 heapq.heappush(queue, (-child_score, len(seen), child))
-                if child_score > best_score + MIN_GAIN:
+                if child_score > best_score + self.min_gain:
                     best, best_score, stale = child, child_score, 0
         return [candidates[each] for each in best]
 
@@ -198,12 +201,15 @@ def _held_out_right(
         while stop < len(ids) and units[stop] == units[start]:
             counts[ids[stop], y[stop]] -= weights[stop] / copies[stop]
             stop += 1
+        wins = False
         for row in range(start, stop):
-            own, rival = counts[ids[row], y[row]], 0.0
-            for label in range(len(class_weights)):
-                rival = max(rival, counts[ids[row], label] * (label != y[row]))
-            empty = max(own, rival) < EPSILON
-            right += weights[row] * ((own > rival + EPSILON) | (empty & (y[row] == default)))
+            if row == start or ids[row] != ids[row - 1] or y[row] != y[row - 1]:
+                own, rival = counts[ids[row], y[row]], 0.0
+                for label in range(len(class_weights)):
+                    rival = max(rival, counts[ids[row], label] * (label != y[row]))
+                empty = max(own, rival) < EPSILON
+                wins = (own > rival + EPSILON) | (empty & (y[row] == default))
+            right += weights[row] * wins
         for row in range(start, stop):
             counts[ids[row], y[row]] += weights[row] / copies[row]
         start = stop
