@@ -6,6 +6,10 @@
 #include "hif_series_blocks.h"
 #include "hif_series_shape.h"
 
+#if HIF_RATE_HZ != 100000
+#error "front_end.rate_hz: the series-arc features are timed for 100000 Hz"
+#endif
+
 #define HIF_SERIES_ARMING_CYCLES 4 /* to find the frequency, and then to have two cycles to compare with */
 
 /* Running means of logarithms, Q12, over the last few cycles. */
@@ -21,7 +25,7 @@ typedef struct {
     int32_t cycles;           /* so far, up to one past arming */
     int32_t stage;            /* of the last cycle's features; 0 when they are done */
     int32_t noise_counts;     /* rms, of a sample */
-    int32_t zero;             /* the sensor's offset, in 1/256 count */
+    int32_t zero, mean;       /* the sensor's offset, and the last cycle's mean, in 1/256 count */
     int32_t rms;              /* of the last cycle: log2 of counts, Q12 */
     int32_t rest, growth_q14; /* of the last cycle, as hif_series_shape.h gives them */
     hif_series_trends trends;

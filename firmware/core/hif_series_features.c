@@ -7,7 +7,7 @@
 #define SQUARE_AMPS(log) STORED(2 * ((log) + COUNT + settings->amp_log2))
 #define OVER_NOISE(log) ((log)-series->trends.noise)
 #define REST_STEPS 200
-#define ZERO_SLEW (8 * 256) /* a cycle; the offset must not follow the DC of an inrush */
+#define ZERO_SLEW (8 * 256) /* 8 counts a cycle */
 #define SPIKE_OVER_NOISE 8
 
 #define USES_FLICKER \
@@ -175,9 +175,10 @@ static void follow_noise(hif_extractor *series, const hif_settings *settings)
 
 static void load_shape(hif_extractor *series)
 {
-    const int32_t drift = series->meter.spectrum[0].harmonic[0].re - series->zero;
-    series->zero +=
-        series->cycles > HIF_SERIES_ARMING_CYCLES ? hif_clamp(drift / 4, -ZERO_SLEW, ZERO_SLEW) : drift;
+    /* The sensor's offset is a mean that stands still. The DC of an inrush, or of a misfire, does not. */
+    const int32_t mean = series->meter.spectrum[0].harmonic[0].re, drift = mean - series->zero;
+    const int32_t slew = ZERO_SLEW + hif_max(hif_abs(drift) / 4 - 8 * step_from(&series->mean, mean), 0);
+    series->zero += series->cycles > HIF_SERIES_ARMING_CYCLES ? hif_clamp(drift / 4, -slew, slew) : drift;
     hif_series_shape_load(&series->shape, &series->blocks, series->meter.period, series->zero / 256,
                           series->noise_counts);
 }

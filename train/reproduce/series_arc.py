@@ -28,6 +28,7 @@ from hifrelay.train.reproduce.arc_features import read_arc_features, recorded_ro
 TEST_SHARE = 500 / 1700
 FOLDS = 3  # where the paper has no say
 EVERY_CYCLE = 1000
+LOADS = get_args(ApplianceName)
 BEST = Recipe("network", select="pruning:10")
 # The paper's Table 4 is not to hand, so mRMR and ReliefF have its counts and no accuracy.
 BENCH_CASES = {
@@ -107,8 +108,7 @@ def _cross_validated(trainer: Trainer, data: DataSet, recipe: Recipe, plan: Plan
 
 def _unseen_load_rows(trainer: Trainer, data: DataSet) -> Iterator[Row]:
     """A load is left out wherever it runs, also beside another."""
-    loads = get_args(ApplianceName)
-    for load in track(loads, "Leaving out each load", len(loads)):
+    for load in track(LOADS, "Leaving out each load", len(LOADS)):
         unseen = np.array([load in (truth.kind or "") for truth in data.truths])
         if unseen.any():
             trials = arc_trials(trainer.fit(np.flatnonzero(~unseen)), data, np.flatnonzero(unseen))
