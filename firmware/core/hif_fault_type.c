@@ -1,36 +1,27 @@
 #include "hif_fault_type.h"
 
+#include "hif_fault_earth.h"
+
 #define LAST_TYPING_HALF 4 /* later, the bins from before the fault are gone */
 #define FORGET_HALVES 1000
-#define CLIPPED (HIF_FULL_SCALE / 16 * 15)
 
 /* What the fault has added, over the last cycle. */
 typedef struct {
     int32_t area[HIF_PHASES];
     int32_t highest[HIF_PHASES], lowest[HIF_PHASES];
-    int32_t ground_area, unclipped_area; /* over the bins in which no phase is clipped */
 } added;
 
 static added measure_added(const hif_sampler *sampler, int halves_back)
 {
-    added sum = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}, 0, 0};
+    added sum = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
     for (int half = 0; half < 2; half++) {
         for (int n = 0; n < HIF_HALF_BINS; n++) {
-            int32_t ground = 0, largest = 0;
-            bool clipped = false;
             for (int phase = 0; phase < HIF_PHASES; phase++) {
                 const int32_t now = hif_sampler_half(sampler, phase, half)[n];
                 const int32_t extra = now - hif_sampler_half(sampler, phase, half + halves_back)[n];
                 sum.area[phase] += hif_abs(extra) >> 5;
                 sum.highest[phase] = hif_max(sum.highest[phase], extra);
                 sum.lowest[phase] = hif_min(sum.lowest[phase], extra);
-                ground += extra;
-                largest = hif_max(largest, hif_abs(extra));
-                clipped |= hif_abs(now) >= CLIPPED;
-            }
-            if (!clipped) {
-                sum.ground_area += hif_abs(ground) >> 5;
-                sum.unclipped_area += largest >> 5;
             }
         }
     }
@@ -38,7 +29,7 @@ static added measure_added(const hif_sampler *sampler, int halves_back)
 }
 
 static void name_fault(hif_fault_type *element, const hif_meter *meter, const hif_sampler *sampler,
-                       hif_decision *decision)
+                       const hif_settings *settings, hif_decision *decision)
 {
     const added sum = measure_added(sampler, element->halves < 3 || meter->halves < 8 ? 4 : 6);
     const int lead = hif_largest(sum.area);
@@ -58,8 +49,12 @@ static void name_fault(hif_fault_type *element, const hif_meter *meter, const hi
     if (count == 3 && sum.area[lead] < element->least) {
         return;
     }
-    const bool grounded = sum.ground_area > sum.unclipped_area >> 2;
-    const int kind = count == 1 ? HIF_KIND_LG : count == 3 ? HIF_KIND_LLLG : grounded ? HIF_KIND_LLG : HIF_KIND_LL;
+    int kind = count == 1 ? HIF_KIND_LG : HIF_KIND_LLLG;
+    if (count == 2) {
+        const int halves = hif_min(element->halves + 1, hif_min(meter->halves - 4, 4));
+        const int sound_phase = (int)(~phases & 7) >> 1;
+        kind = hif_fault_is_earthed(sampler, settings, sound_phase, halves) ? HIF_KIND_LLG : HIF_KIND_LL;
+    }
     if (hif_report(decision, HIF_ELEMENT_FAULT_TYPE, kind, HIF_LEVEL_PICKUP, phases)) {
         element->kind = (uint8_t)kind;
         element->phases = (uint8_t)phases;
@@ -87,7 +82,7 @@ void hif_fault_type_update(hif_fault_type *element, const hif_meter *meter, cons
     if (faulted && element->halves < (element->phases ? FORGET_HALVES : LAST_TYPING_HALF)) {
         element->halves++;
         if (element->halves > 1 && !element->phases) {
-            name_fault(element, meter, sampler, decision);
+            name_fault(element, meter, sampler, settings, decision);
         }
         return;
     }
@@ -96,7 +91,8 @@ void hif_fault_type_update(hif_fault_type *element, const hif_meter *meter, cons
             element->past[i][phase] = i && !element->halves ? element->past[i - 1][phase] : meter->spectrum[phase].harmonic[1];
         }
     }
-    element->seen = (uint8_t)hif_min(element->seen + 1, 4);
+    /* The load that comes back when a fault clears is not a new fault. */
+    element->seen = element->phases ? 0 : (uint8_t)hif_min(element->seen + 1, 4);
     element->halves = 0;
     element->phases = 0;
 }

@@ -1,7 +1,6 @@
 #include "hif_overcurrent.h"
 
 #define TRIP_TRAVEL ((uint64_t)1 << 36)
-#define CLIPPED (HIF_FULL_SCALE / 16 * 15)
 #define CURVE_STEP (HIF_OCTAVE / HIF_CURVE_STEPS_PER_OCTAVE)
 #define LEAST_CLIPPED_BINS 8
 #define HEAVY_CLIPPED_BINS 20 /* inrush, which flows for part of each cycle, never clips this long */
@@ -10,7 +9,7 @@ static int count_clipped(const int32_t *bins)
 {
     int count = 0;
     for (int n = 0; n < HIF_HALF_BINS; n++) {
-        count += hif_abs(bins[n]) >= CLIPPED;
+        count += hif_abs(bins[n]) >= HIF_CLIPPED;
     }
     return count;
 }

@@ -14,6 +14,7 @@
 #define HIF_HALF_BINS (HIF_BINS / 2)
 #define HIF_KEPT_BINS (4 * HIF_BINS)
 #define HIF_FULL_SCALE (1 << 23)
+#define HIF_CLIPPED (HIF_FULL_SCALE / 16 * 15)
 
 typedef struct {
     int32_t bin_length;  /* frames, Q16 */
