@@ -14,6 +14,20 @@ static int count_clipped(const int32_t *bins)
     return count;
 }
 
+/* An input that has gone to the rail and not yet come back may be stuck. A fault leaves it in each cycle. */
+static bool still_at_rail(const hif_sampler *sampler, int phase, int clipped_bins)
+{
+    const int32_t *halves[2] = {hif_sampler_half(sampler, phase, 1), hif_sampler_half(sampler, phase, 0)};
+    const bool high = halves[1][HIF_HALF_BINS - 1] > 0;
+    for (int n = HIF_BINS - clipped_bins; n < HIF_BINS; n++) {
+        const int32_t value = halves[n / HIF_HALF_BINS][n % HIF_HALF_BINS];
+        if ((high ? value : -value) < HIF_CLIPPED) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* A clipped sine's fundamental stops near full scale, but the time that it spends at the rail tells its
  * size: full scale over cos(pi/2 * share). The estimate is coarse, and stops at four times full scale. */
 static int32_t unclipped(int32_t measured, int clipped_bins)
@@ -55,8 +69,10 @@ void hif_overcurrent_update(hif_overcurrent *element, const hif_meter *meter, co
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         const int32_t measured = meter->fundamental[phase].size;
         const int clipped = measured > HIF_FULL_SCALE / 4 ? count_clipped(hif_sampler_half(sampler, phase, 0)) : 0;
-        const int32_t current = unclipped(measured, clipped + element->clipped_bins[phase]);
-        heavy |= clipped + element->clipped_bins[phase] >= HEAVY_CLIPPED_BINS;
+        const int in_cycle = clipped + element->clipped_bins[phase];
+        const bool stuck = in_cycle >= LEAST_CLIPPED_BINS && still_at_rail(sampler, phase, in_cycle);
+        const int32_t current = stuck ? 0 : unclipped(measured, in_cycle);
+        heavy |= !stuck && in_cycle >= HEAVY_CLIPPED_BINS;
         element->clipped_bins[phase] = (uint8_t)clipped;
 
         instant |= (unsigned)(current >= instant_pickup) << phase;
