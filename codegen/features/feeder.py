@@ -71,6 +71,30 @@ _CHANGE = (
     *(_ratio(f"rise_d{band}", f"wavelet band d{band} now over before the episode") for band in _BANDS),
 )
 
+_EARTH = (
+    log_feature("earth_change", "A", "new current to earth"),
+    _signed("earth_peakiness", "its third harmonic in phase with its crest, over its fundamental"),
+    _signed("earth_skew", "its third harmonic out of phase with its crest, as behind an inductance"),
+    _signed("earth_fifth", "its fifth harmonic in phase with its crest"),
+    _signed("earth_fifth_skew", "its fifth harmonic out of phase with its crest"),
+    _signed("earth_zero_slope", "its slope at zero crossing over a sine's; near 0 where an arc goes out"),
+    _signed("earth_zero_level", "its value where its fundamental crosses zero, over that fundamental"),
+    _ratio("earth_peak_over_noise", "its peaky third harmonic over the noise"),
+    _ratio("earth_peak_over_stray", "its peaky third harmonic over that harmonic's own spread"),
+    _ratio("earth_peak_over_others", "its peaky third harmonic over the other phases' change in the third"),
+    _ratio("earth_asymmetry", "difference between its two crests, over its fundamental"),
+    _ratio("earth_asymmetry_over_noise", "that difference over the noise"),
+    _ratio("earth_asymmetry_over_flicker", "that difference over its own randomness"),
+    _ratio("earth_flicker", "randomness of its even harmonics, over its fundamental"),
+    _ratio("earth_flicker_over_noise", "that randomness over the noise"),
+    _ratio("earth_flicker_second", "that randomness in the other phases over the lead's"),
+    _ratio("earth_stray_over_noise", "spread of its third harmonic over the usual spread"),
+    _ratio("earth_stray_over_flicker", "that spread over the randomness of its even harmonics"),
+    _ratio("earth_jitter_over_flicker", "randomness of its fundamental over that of its harmonics"),
+    _ratio("earth_clarity", "its peaky third harmonic over the most that could hide it"),
+    _ratio("earth_unrest", "the largest of its randomness, spread and asymmetry, over their noise"),
+)
+
 _SPELL = (
     _cycles("spell_age", "cycles since the spell began"),
     _cycles("spell_strong", "cycles of the spell with over half its peak current change"),
@@ -121,7 +145,9 @@ _PAPER = tuple(
 
 
 def _default_features(front_end: FrontEnd) -> tuple[Feature, ...]:
-    return _CHANGE + _SPELL + _STRIKES + _CREST_STEP + (_VOLTAGE if "va" in front_end.channels else ())
+    return (
+        _CHANGE + _EARTH + _SPELL + _STRIKES + _CREST_STEP + (_VOLTAGE if "va" in front_end.channels else ())
+    )
 
 
 def _wavelet_bank(*_: object) -> dict[str, str]:
@@ -137,7 +163,7 @@ _DEFAULT = FeatureSet(
     optional_roles=(("in",), ("va", "vb", "vc")),
     max_rate_hz=100_000,
     offered=_default_features,
-    computable=_CHANGE + _SPELL + _STRIKES + _CREST_STEP + _VOLTAGE + _PAPER,
+    computable=_CHANGE + _EARTH + _SPELL + _STRIKES + _CREST_STEP + _VOLTAGE + _PAPER,
     generated=_wavelet_bank,
 )
 

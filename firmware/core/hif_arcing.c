@@ -3,6 +3,7 @@
 #define UNANIMOUS 256
 #define FORGETTING 64 /* slower than evidence grows, so that an arc that comes and goes still adds up */
 #define BROKEN_CYCLES 120
+#define DROPOUT_CYCLES 16 /* a doubtful arc then gives one pickup, not many */
 #define TRIP_DOWNED 1
 #define TRIP_ALWAYS 2
 
@@ -14,7 +15,8 @@ static int32_t class_vote(const hif_decision *decision, int class_index)
 /* What this cycle adds to the lead phase's evidence. */
 static int32_t weigh(const hif_change *change, const hif_settings *settings, const hif_decision *decision)
 {
-    const hif_spectrum *lead = &change->signal[change->lead].mean, *residual = &change->signal[HIF_RESIDUAL].mean;
+    const hif_spectrum *lead = &change->signal[change->lead].mean,
+                       *residual = &change->signal[HIF_RESIDUAL].mean;
     const int32_t size = hif_size(lead->harmonic[1]) + hif_spectrum_distortion(lead);
     const int32_t residual_distortion = hif_spectrum_distortion(residual);
     /* Whatever the rules say, an HIF's current returns through the earth. */
@@ -23,28 +25,33 @@ static int32_t weigh(const hif_change *change, const hif_settings *settings, con
     if (size < settings->arc_least || !earthed) {
         return -FORGETTING;
     }
-    const int32_t margin = class_vote(decision, HIF_CLASS_HIF) + class_vote(decision, HIF_CLASS_INTERMITTENT) - settings->arc_vote;
+    const int32_t margin = class_vote(decision, HIF_CLASS_HIF) +
+                           class_vote(decision, HIF_CLASS_INTERMITTENT) - settings->arc_vote;
     return margin > 0 ? hif_min(UNANIMOUS * margin / (HIF_VOTE_ONE - settings->arc_vote), UNANIMOUS)
                       : FORGETTING * margin / settings->arc_vote;
 }
 
-static void watch_load(hif_arcing *element, const hif_meter *meter, const hif_settings *settings, unsigned faulted)
+static void watch_load(hif_arcing *element, const hif_meter *meter, const hif_settings *settings,
+                       unsigned faulted)
 {
     int32_t kept_q15[HIF_PHASES];
     for (int phase = 0; phase < HIF_PHASES; phase++) {
-        kept_q15[phase] = hif_min(hif_ratio_q15(meter->fundamental[phase].size, element->phase[phase].load), HIF_ONE_Q15);
+        kept_q15[phase] =
+            hif_min(hif_ratio_q15(meter->fundamental[phase].size, element->phase[phase].load), HIF_ONE_Q15);
     }
     const int32_t others_q15 = hif_median(kept_q15[0], kept_q15[1], kept_q15[2]);
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         hif_arcing_phase *state = &element->phase[phase];
         const int32_t size = meter->fundamental[phase].size;
-        const bool lost = kept_q15[phase] < others_q15 - HIF_ONE_Q15 / 16 && state->load - size > settings->least_load >> 1;
+        const bool lost =
+            kept_q15[phase] < others_q15 - HIF_ONE_Q15 / 16 && state->load - size > settings->least_load >> 1;
         if ((lost && !(element->picked_up >> phase & 1)) || faulted >> phase & 1) {
             state->broken_cycles = BROKEN_CYCLES;
         } else if (state->evidence == 0) {
             state->broken_cycles = hif_max(state->broken_cycles - 1, 0);
         }
-        state->load = meter->halves <= 4 || state->load == 0 ? size : state->load + ((size - state->load) >> 3);
+        state->load =
+            meter->halves <= 4 || state->load == 0 ? size : state->load + ((size - state->load) >> 3);
     }
 }
 
@@ -65,30 +72,38 @@ void hif_arcing_update(hif_arcing *element, const hif_meter *meter, const hif_ch
         /* Load that wanders later may hide the arc from the rules, but not its harmonics. */
         const bool standing = alarmed && change->age && distortion > state->alarm_distortion >> 1 &&
                               distortion > 2 * change->usual.distortion;
-        const int32_t gain = context->dead & bit ? -UNANIMOUS : standing ? UNANIMOUS : phase == change->lead ? lead_gain : -FORGETTING / 2;
+        const int32_t gain = context->dead & bit     ? -UNANIMOUS
+                             : standing              ? UNANIMOUS
+                             : phase == change->lead ? lead_gain
+                                                     : -FORGETTING / 2;
         state->evidence = hif_clamp(state->evidence + gain, 0, settings->arc_alarm);
-        if (state->evidence == 0) {
+        state->dropout_cycles = state->evidence ? DROPOUT_CYCLES : hif_max(state->dropout_cycles - 1, 0);
+        if (state->dropout_cycles == 0) {
             element->picked_up &= (uint8_t)~bit;
+        }
+        if (state->evidence == 0) {
             element->alarmed &= (uint8_t)~bit;
             element->downed &= (uint8_t)~bit;
         }
         if (!alarmed) {
             state->alarm_distortion = distortion;
         }
-        state->alarm_frames = alarmed ? hif_min(state->alarm_frames + (meter->period >> 16), settings->arc_trip_delay) : 0;
+        state->alarm_frames =
+            alarmed ? hif_min(state->alarm_frames + (meter->period >> 16), settings->arc_trip_delay) : 0;
 
-        hif_raise(&element->picked_up, state->evidence >= settings->arc_pickup, phase, decision, HIF_ELEMENT_ARCING,
-                  HIF_KIND_HIF, HIF_LEVEL_PICKUP);
-        hif_raise(&element->alarmed, state->evidence >= settings->arc_alarm, phase, decision, HIF_ELEMENT_ARCING,
-                  HIF_KIND_HIF, HIF_LEVEL_ALARM);
-        hif_raise(&element->downed, element->alarmed & bit && state->broken_cycles, phase, decision, HIF_ELEMENT_ARCING,
-                  HIF_KIND_DOWNED_CONDUCTOR, HIF_LEVEL_ALARM);
+        hif_raise(&element->picked_up, state->evidence >= settings->arc_pickup, phase, decision,
+                  HIF_ELEMENT_ARCING, HIF_KIND_HIF, HIF_LEVEL_PICKUP);
+        hif_raise(&element->alarmed, state->evidence >= settings->arc_alarm, phase, decision,
+                  HIF_ELEMENT_ARCING, HIF_KIND_HIF, HIF_LEVEL_ALARM);
+        hif_raise(&element->downed, element->alarmed & bit && state->broken_cycles, phase, decision,
+                  HIF_ELEMENT_ARCING, HIF_KIND_DOWNED_CONDUCTOR, HIF_LEVEL_ALARM);
 
         const bool downed = element->downed & bit;
         const bool due = element->alarmed & bit && state->alarm_frames >= settings->arc_trip_delay &&
                          state->evidence == settings->arc_alarm;
         if (due && context->inputs_sound && settings->arc_trip >= (downed ? TRIP_DOWNED : TRIP_ALWAYS)) {
-            hif_trip(latch, decision, HIF_ELEMENT_ARCING, downed ? HIF_KIND_DOWNED_CONDUCTOR : HIF_KIND_HIF, bit);
+            hif_trip(latch, decision, HIF_ELEMENT_ARCING, downed ? HIF_KIND_DOWNED_CONDUCTOR : HIF_KIND_HIF,
+                     bit);
         }
     }
 }

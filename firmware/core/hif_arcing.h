@@ -10,8 +10,9 @@ typedef struct {
     int32_t evidence;
     int32_t alarm_distortion; /* the change in harmonics that raised the alarm */
     int32_t alarm_frames;
-    int32_t load;          /* followed slowly */
-    int32_t broken_cycles; /* left in which an alarm means a downed conductor */
+    int32_t dropout_cycles; /* left before the pickup ends */
+    int32_t load;           /* followed slowly */
+    int32_t broken_cycles;  /* left in which an alarm means a downed conductor */
 } hif_arcing_phase;
 
 typedef struct {

@@ -13,23 +13,26 @@
 #include "hif_meter.h"
 
 #define HIF_UNREST_HISTORY 4
+#define HIF_SETTLED_AGE 4 /* the first cycle whose second difference no longer holds the onset */
 
 typedef struct {
     int32_t change;     /* size of the own change of the fundamental */
     int32_t distortion; /* summed sizes of the change of harmonics 2 to 7 */
     int32_t step;       /* how far the own change moved in the last cycle */
     int32_t flicker;    /* summed second differences of harmonics 2 to 5 */
+    int32_t even;       /* the same for DC and harmonics 2 and 4, which load hardly moves */
+    int32_t stray;      /* how far the change in the third harmonic is from its mean */
 } hif_levels;
 
 /* How far the most restless phase moved in one cycle. */
 typedef struct {
-    int32_t step, flicker, balanced;
+    int32_t step, balanced;
 } hif_unrest;
 
 typedef struct {
     hif_spectrum baseline;
     hif_spectrum aligned[2]; /* the last cycle and the one before, in the baseline's frame */
-    hif_spectrum mean;       /* the change, averaged over the episode or the last eight cycles */
+    hif_spectrum mean;       /* the change, averaged over the episode or the last 16 cycles */
     hif_phasor own;          /* the own change of the fundamental in the last cycle */
     hif_phasor raw[2];       /* the fundamental as measured, in the last cycle and the one before */
     hif_phasor before;       /* that, ahead of the episode */
@@ -38,7 +41,8 @@ typedef struct {
     int32_t change_before; /* now.change of the cycle before */
     int32_t growth;        /* now.change less change_before */
     int32_t onset_change, peak_change;
-    int32_t jitter_log2, flicker_log2; /* typical second differences of the change and its harmonics */
+    int32_t jitter_log2, flicker_log2, even_log2; /* typical second differences of the change */
+    int32_t stray;                                /* the mean of now.stray */
 } hif_signal;
 
 typedef struct {
@@ -51,8 +55,9 @@ typedef struct {
     int32_t calm;               /* successive cycles of it without a change */
     int32_t onset_offset;
     int32_t onset_total, settled_total; /* the phases' summed currents, at onset and a little later */
-    int lead; /* the phase that changed most */
+    int lead;                           /* the phase that changed most */
     uint32_t turn;
+    int32_t first_span; /* frames in the first cycle, Q16 */
     hif_levels usual, usual_residual;
     int32_t usual_balanced;
     hif_unrest unrest[HIF_UNREST_HISTORY]; /* newest first */

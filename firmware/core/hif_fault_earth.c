@@ -64,15 +64,16 @@ static int residual_input_verdict(const hif_sampler *sampler, const hif_settings
     return clipped > HIF_BINS / 8 || hif_mul_q15(change, settings->residual_gain >> 1) > peak / 12;
 }
 
-bool hif_fault_is_earthed(const hif_sampler *sampler, const hif_settings *settings, int sound_phase, int halves)
+bool hif_fault_is_earthed(const hif_sampler *sampler, const hif_settings *settings, int sound_phase,
+                          int halves)
 {
     const int p = sound_phase == 0, q = sound_phase == 2 ? 1 : 2, oldest = halves * HIF_HALF_BINS - 2;
     int32_t peak = 0, together = 0;
     for (int back = oldest; back >= 0; back--) {
         const int32_t extra_p = added(sampler, p, back), extra_q = added(sampler, q, back);
         peak = hif_max(peak, larger(extra_p, extra_q));
-        together = hif_max(together, hif_min(alike(extra_p, extra_q),
-                                             alike(bin(sampler, p, back), bin(sampler, q, back))));
+        together = hif_max(
+            together, hif_min(alike(extra_p, extra_q), alike(bin(sampler, p, back), bin(sampler, q, back))));
     }
     const int verdict = residual_input_verdict(sampler, settings, peak);
     if (verdict >= 0) {

@@ -8,6 +8,7 @@
 #include "hif_sampler.h"
 
 /* The fault is in the last `halves` half cycles, at most four, and was absent two cycles before each. */
-bool hif_fault_is_earthed(const hif_sampler *sampler, const hif_settings *settings, int sound_phase, int halves);
+bool hif_fault_is_earthed(const hif_sampler *sampler, const hif_settings *settings, int sound_phase,
+                          int halves);
 
 #endif

@@ -70,13 +70,15 @@ void hif_fault_type_update(hif_fault_type *element, const hif_meter *meter, cons
         element->least = hif_max(settings->fault_least, element->load >> 2);
         /* A current that was already moving, as at start-up, must move far more. */
         for (int phase = 0; phase < HIF_PHASES; phase++) {
-            element->least = hif_max(element->least, 4 * hif_size(hif_difference(before[phase], neighbour[phase])));
+            element->least =
+                hif_max(element->least, 4 * hif_size(hif_difference(before[phase], neighbour[phase])));
         }
     }
     bool faulted = false;
     for (int phase = 0; phase < HIF_PHASES && element->seen > 2; phase++) {
-        faulted |= hif_size(hif_difference(meter->spectrum[phase].harmonic[1], before[phase])) > element->least &&
-                   meter->fundamental[phase].size > hif_size(before[phase]);
+        faulted |=
+            hif_size(hif_difference(meter->spectrum[phase].harmonic[1], before[phase])) > element->least &&
+            meter->fundamental[phase].size > hif_size(before[phase]);
     }
 
     if (faulted && element->halves < (element->phases ? FORGET_HALVES : LAST_TYPING_HALF)) {
@@ -88,7 +90,8 @@ void hif_fault_type_update(hif_fault_type *element, const hif_meter *meter, cons
     }
     for (int i = 3; i >= 0; i--) {
         for (int phase = 0; phase < HIF_PHASES; phase++) {
-            element->past[i][phase] = i && !element->halves ? element->past[i - 1][phase] : meter->spectrum[phase].harmonic[1];
+            element->past[i][phase] =
+                i && !element->halves ? element->past[i - 1][phase] : meter->spectrum[phase].harmonic[1];
         }
     }
     /* The load that comes back when a fault clears is not a new fault. */

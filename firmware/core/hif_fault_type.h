@@ -6,12 +6,12 @@
 #include "hif_meter.h"
 
 typedef struct {
-    int32_t halves;  /* since the fault was noticed; 0 without one */
-    int32_t load;    /* the heaviest phase before it */
-    int32_t least;   /* the change that was needed */
-    uint8_t kind;    /* HIF_KIND_*, valid when `phases` is not 0 */
+    int32_t halves; /* since the fault was noticed; 0 without one */
+    int32_t load;   /* the heaviest phase before it */
+    int32_t least;  /* the change that was needed */
+    uint8_t kind;   /* HIF_KIND_*, valid when `phases` is not 0 */
     uint8_t phases;
-    uint8_t seen;    /* halves in `past`, up to 4 */
+    uint8_t seen;                   /* halves in `past`, up to 4 */
     hif_phasor past[4][HIF_PHASES]; /* fundamentals, newest first; they stand still during a fault */
 } hif_fault_type;
 

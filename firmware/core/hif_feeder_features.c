@@ -1,38 +1,14 @@
 #include "hif_feeder_features.h"
 
-#define PUT(name, value) HIF_PUT(features, name, value)
+#include "hif_earth_features.h"
+#include "hif_feature_units.h"
+
 #define AGE_LIMIT 16 /* a held episode then looks like the longest that training saw */
-#define SETTLED_AGE 4
-#define UNKNOWN (-16 * HIF_OCTAVE)
-
-static int32_t sixteenths(int32_t log2_q12)
-{
-    return log2_q12 >> 8;
-}
-
-static int32_t over(int32_t size, int32_t reference_log2)
-{
-    return sixteenths(hif_log2(size) - reference_log2);
-}
-
-static int32_t ratio(int32_t size, int32_t reference)
-{
-    return over(size, hif_log2(reference));
-}
-
-static int32_t rms_amps(int32_t peak_log2, const hif_settings *settings)
-{
-    return sixteenths(peak_log2 + settings->amp_log2 - HIF_OCTAVE / 2);
-}
-
-static int32_t angle(uint32_t turn)
-{
-    return (int32_t)turn >> 22;
-}
 
 static int32_t even_harmonics(const hif_spectrum *spectrum)
 {
-    return hif_size(spectrum->harmonic[2]) + hif_size(spectrum->harmonic[4]) + hif_size(spectrum->harmonic[6]);
+    return hif_size(spectrum->harmonic[2]) + hif_size(spectrum->harmonic[4]) +
+           hif_size(spectrum->harmonic[6]);
 }
 
 /* Current that flows only near the voltage crest has a third harmonic that peaks with its fundamental. */
@@ -45,7 +21,8 @@ static int32_t peakiness(const hif_spectrum *spectrum, hif_polar fundamental)
 /* A phase that is switched at its zero crossing shows no edge, so take whichever shows most. */
 static int32_t onset_burst(const hif_bands *bands, int detail)
 {
-    return hif_max(hif_max(bands->band[0][detail].onset, bands->band[1][detail].onset), bands->band[2][detail].onset);
+    return hif_max(hif_max(bands->band[0][detail].onset, bands->band[1][detail].onset),
+                   bands->band[2][detail].onset);
 }
 
 /* One band's share of an edge depends on where it falls between samples; three bands even that out. */
@@ -58,7 +35,8 @@ static void onset_features(const hif_extractor *feeder, const hif_settings *sett
 {
     const hif_change *change = &feeder->change;
     const hif_signal *signal = change->signal;
-    const int32_t sizes[HIF_PHASES] = {hif_size(signal[0].onset), hif_size(signal[1].onset), hif_size(signal[2].onset)};
+    const int32_t sizes[HIF_PHASES] = {hif_size(signal[0].onset), hif_size(signal[1].onset),
+                                       hif_size(signal[2].onset)};
     const int phase = hif_largest(sizes);
     const int32_t largest = hif_log2(sizes[phase]);
     /* Outside an episode there is no onset, and the last one must not linger. */
@@ -69,7 +47,8 @@ static void onset_features(const hif_extractor *feeder, const hif_settings *sett
     PUT_ONSET(ONSET_SECOND, over(hif_median(sizes[0], sizes[1], sizes[2]), largest));
     PUT_ONSET(ONSET_THIRD, over(hif_min(hif_min(sizes[0], sizes[1]), sizes[2]), largest));
     PUT_ONSET(ONSET_GROUND, over(hif_size(signal[HIF_RESIDUAL].onset), largest));
-    PUT_ONSET(ONSET_ANGLE, angle(hif_to_polar(signal[phase].onset).angle - hif_to_polar(signal[phase].before).angle));
+    PUT_ONSET(ONSET_ANGLE,
+              angle(hif_to_polar(signal[phase].onset).angle - hif_to_polar(signal[phase].before).angle));
     PUT_ONSET(ONSET_OFFSET, over(change->onset_offset, largest));
     PUT_ONSET(ONSET_D1, sixteenths(onset_burst(&feeder->bands, 0) - largest));
     PUT_ONSET(ONSET_D2, sixteenths(onset_burst(&feeder->bands, 1) - largest));
@@ -77,7 +56,9 @@ static void onset_features(const hif_extractor *feeder, const hif_settings *sett
     PUT_ONSET(ONSET_D4, sixteenths(onset_burst(&feeder->bands, 3) - largest));
     PUT_ONSET(ONSET_D5, sixteenths(onset_burst(&feeder->bands, 4) - largest));
     PUT_ONSET(ONSET_EDGE, sixteenths(onset_edge(&feeder->bands) + settings->amp_log2));
-    PUT(ONSET_SAG, change->age ? hif_ratio_q15(change->onset_total - change->settled_total, change->onset_total) >> 3 : 0);
+    PUT(ONSET_SAG, change->age
+                       ? hif_ratio_q15(change->onset_total - change->settled_total, change->onset_total) >> 3
+                       : 0);
 #undef PUT_ONSET
 }
 
@@ -91,11 +72,13 @@ static void change_features(const hif_change *change, const hif_settings *settin
     const hif_polar own = hif_to_polar(harmonic[1]), ground = hif_to_polar(residual->mean.harmonic[1]);
     /* Ratios to a change that is lost in the noise stay near one. */
     const int32_t size = hif_log2(own.size + (change->usual.flicker >> 6));
-    const int32_t noise = hif_log2(change->usual.flicker), residual_noise = hif_log2(change->usual_residual.flicker);
+    const int32_t noise = hif_log2(change->usual.flicker),
+                  residual_noise = hif_log2(change->usual_residual.flicker);
 
     PUT(CHANGE, rms_amps(size, settings));
     PUT(CHANGE_OVER_WANDER, -over(change->usual.change, size));
-    PUT(CHANGE_SECOND, over(hif_max(hif_size(next->mean.harmonic[1]), hif_size(last->mean.harmonic[1])), size));
+    PUT(CHANGE_SECOND,
+        over(hif_max(hif_size(next->mean.harmonic[1]), hif_size(last->mean.harmonic[1])), size));
     PUT(CHANGE_GROUND, over(ground.size, size));
     PUT(CHANGE_ANGLE, angle(own.angle - hif_to_polar(lead->baseline.harmonic[1]).angle));
     PUT(GROWTH, change->age ? ratio(lead->now.change, lead->onset_change) : 0);
@@ -111,19 +94,17 @@ static void change_features(const hif_change *change, const hif_settings *settin
     PUT(FIFTH_ANGLE, angle(hif_to_polar(harmonic[5]).angle - 5 * own.angle));
     PUT(EVEN_OVER_NOISE, over(even_harmonics(&lead->mean), noise));
     PUT(THIRD_OVER_NOISE, over(hif_size(harmonic[3]), noise));
-    PUT(DISTORTION_SECOND, ratio(hif_max(hif_spectrum_distortion(&next->mean), hif_spectrum_distortion(&last->mean)),
-                                 hif_spectrum_distortion(&lead->mean)));
+    PUT(DISTORTION_SECOND,
+        ratio(hif_max(hif_spectrum_distortion(&next->mean), hif_spectrum_distortion(&last->mean)),
+              hif_spectrum_distortion(&lead->mean)));
     PUT(CREST_OVER_NOISE, over(hif_spectrum_crest(&lead->mean), noise));
 
-    /* Until the onset has left the second differences, they say nothing of randomness. */
-#define PUT_RANDOM(name, log2_q12) PUT(name, sixteenths(change->age && change->age < SETTLED_AGE ? UNKNOWN : (log2_q12)))
     PUT_RANDOM(JITTER, lead->jitter_log2 - size);
     PUT_RANDOM(JITTER_OVER_WANDER, lead->jitter_log2 - hif_log2(change->usual.step));
     PUT_RANDOM(FLICKER, lead->flicker_log2 - size);
     PUT_RANDOM(FLICKER_OVER_NOISE, lead->flicker_log2 - noise);
     PUT_RANDOM(FLICKER_SECOND, hif_max(next->flicker_log2, last->flicker_log2) - lead->flicker_log2);
     PUT_RANDOM(RESIDUAL_FLICKER, residual->flicker_log2 - residual_noise);
-#undef PUT_RANDOM
 
     PUT(RESIDUAL_PEAKINESS, peakiness(&residual->mean, ground));
     PUT(RESIDUAL_EVEN, ratio(even_harmonics(&residual->mean), ground.size));
@@ -168,6 +149,7 @@ void hif_feeder_features(const hif_extractor *feeder, const hif_settings *settin
 {
     onset_features(feeder, settings, features);
     change_features(&feeder->change, settings, features);
+    hif_earth_features(&feeder->change, settings, features);
     band_features(feeder, settings, features);
     spell_features(&feeder->spell, features);
 #if HIF_USES_STRIKES

@@ -7,7 +7,7 @@
 
 typedef struct {
     int32_t silent_cycles[HIF_PHASES];
-    int32_t doubt_cycles; /* left before the inputs are trusted with an HIF trip again */
+    int32_t doubt_cycles;    /* left before the inputs are trusted with an HIF trip again */
     uint8_t silent, alarmed; /* phase bits */
 } hif_input_check;
 

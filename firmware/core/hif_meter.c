@@ -32,7 +32,8 @@ static bool read_residual(hif_meter *meter, const hif_sampler *sampler, const hi
     for (int n = 0; n < HIF_BINS; n++) {
         peak = hif_max(peak, hif_abs(bins[n]));
     }
-    meter->residual_wait = peak > HIF_FULL_SCALE / 8 * 7 ? RESIDUAL_WAIT_CYCLES : hif_max(meter->residual_wait - 1, 0);
+    meter->residual_wait =
+        peak > HIF_FULL_SCALE / 8 * 7 ? RESIDUAL_WAIT_CYCLES : hif_max(meter->residual_wait - 1, 0);
     if (meter->residual_wait > 0 || peak == 0) {
         return false;
     }
@@ -64,7 +65,8 @@ static int32_t first_guess(const hif_meter *meter, const hif_sampler *sampler, i
         hif_spectrum first;
         hif_spectrum_measure(&first, hif_sampler_half(sampler, phase, 1), silence, 2);
         const hif_phasor second = hif_difference(meter->spectrum[phase].harmonic[1], first.harmonic[1]);
-        turn = hif_sum(turn, hif_rotate_q15(second, hif_unit_q15(0u - hif_to_polar(first.harmonic[1]).angle)));
+        turn =
+            hif_sum(turn, hif_rotate_q15(second, hif_unit_q15(0u - hif_to_polar(first.harmonic[1]).angle)));
     }
     const hif_polar found = hif_to_polar(turn);
     const int32_t advance = (int32_t)found.angle;
@@ -83,7 +85,11 @@ static int32_t measure_period(const hif_meter *meter, int32_t least_size)
             advances[usable++] = hif_clamp((int32_t)(now.angle - before.angle), -(1 << 30), 1 << 30);
         }
     }
-    const int32_t advance = usable == 1 ? advances[0] : hif_median(advances[0], advances[1], advances[2]);
+    int32_t advance = usable == 1 ? advances[0] : hif_median(advances[0], advances[1], advances[2]);
+    if (usable == 3 &&
+        meter->halves == 4) { /* far off frequency each phase has an error, which the mean cancels */
+        advance = advances[0] / 3 + advances[1] / 3 + advances[2] / 3;
+    }
     return usable ? corrected((meter->period + meter->period_before) >> 1, advance) : meter->period;
 }
 
@@ -127,10 +133,17 @@ void hif_meter_update(hif_meter *meter, hif_sampler *sampler, const hif_settings
     }
 
     const int32_t least_size = 64 * settings->noise_floor;
+    const bool searching = HIF_PHASES > 1 && !meter->settled && meter->halves > 2;
     /* One phase has no others to cancel its offset, which would upset the guess. */
     const int32_t period = HIF_PHASES > 1 && meter->halves == 2
                                ? first_guess(meter, sampler, least_size)
                                : follow_period(meter, measure_period(meter, least_size));
+    for (int s = 0; searching && s < HIF_SIGNALS; s++) {
+        hif_spectrum_unleak(&spectrum[s], meter->period, period);
+        if (s < HIF_PHASES) {
+            meter->fundamental[s] = hif_to_polar(spectrum[s].harmonic[1]);
+        }
+    }
     meter->period_before = meter->period;
     meter->period = period;
     hif_sampler_set_period(sampler, period);

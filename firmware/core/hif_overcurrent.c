@@ -46,9 +46,11 @@ static int32_t pickup_level(int32_t setting, int32_t load_ratio_q8, int32_t load
 
 static uint64_t curve_travel(const hif_settings *settings, int32_t current, int32_t pickup, int32_t frames)
 {
-    const int32_t octaves = hif_clamp(hif_log2(current) - hif_log2(pickup), 0, (HIF_CURVE_POINTS - 1) * CURVE_STEP - 1);
+    const int32_t octaves =
+        hif_clamp(hif_log2(current) - hif_log2(pickup), 0, (HIF_CURVE_POINTS - 1) * CURVE_STEP - 1);
     const int32_t *point = &settings->curve[octaves / CURVE_STEP];
-    const int32_t per_octave = point[0] + hif_mul_q30(point[1] - point[0], octaves % CURVE_STEP * ((1 << 30) / CURVE_STEP));
+    const int32_t per_octave =
+        point[0] + hif_mul_q30(point[1] - point[0], octaves % CURVE_STEP * ((1 << 30) / CURVE_STEP));
     return (uint64_t)per_octave * (uint32_t)(octaves * frames) / HIF_OCTAVE;
 }
 
@@ -56,19 +58,23 @@ void hif_overcurrent_update(hif_overcurrent *element, const hif_meter *meter, co
                             const hif_settings *settings, int kind, unsigned phases, hif_latch *latch,
                             hif_decision *decision)
 {
-    const int32_t heaviest = hif_max(hif_max(meter->fundamental[0].size, meter->fundamental[1].size), meter->fundamental[2].size);
+    const int32_t heaviest =
+        hif_max(hif_max(meter->fundamental[0].size, meter->fundamental[1].size), meter->fundamental[2].size);
     if (element->load == 0) {
         element->load = heaviest + 1;
     }
-    const int32_t instant_pickup = pickup_level(settings->instant_pickup, settings->instant_load_ratio, element->load);
-    const int32_t inverse_pickup = pickup_level(settings->inverse_pickup, settings->inverse_load_ratio, element->load);
+    const int32_t instant_pickup =
+        pickup_level(settings->instant_pickup, settings->instant_load_ratio, element->load);
+    const int32_t inverse_pickup =
+        pickup_level(settings->inverse_pickup, settings->inverse_load_ratio, element->load);
     const int32_t frames = (meter->period + (1 << 16)) >> 17;
 
     unsigned instant = 0, inverse = 0, timed_out = 0;
     bool inrush = false, heavy = false;
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         const int32_t measured = meter->fundamental[phase].size;
-        const int clipped = measured > HIF_FULL_SCALE / 4 ? count_clipped(hif_sampler_half(sampler, phase, 0)) : 0;
+        const int clipped =
+            measured > HIF_FULL_SCALE / 4 ? count_clipped(hif_sampler_half(sampler, phase, 0)) : 0;
         const int in_cycle = clipped + element->clipped_bins[phase];
         const bool stuck = in_cycle >= LEAST_CLIPPED_BINS && still_at_rail(sampler, phase, in_cycle);
         const int32_t current = stuck ? 0 : unclipped(measured, in_cycle);
@@ -86,11 +92,13 @@ void hif_overcurrent_update(hif_overcurrent *element, const hif_meter *meter, co
             element->travel[phase] = 0;
         }
         if ((instant | inverse) >> phase & 1 && settings->inrush_ratio) {
-            inrush |= hif_size(meter->spectrum[phase].harmonic[2]) > hif_mul_q15(measured, settings->inrush_ratio * 128);
+            inrush |= hif_size(meter->spectrum[phase].harmonic[2]) >
+                      hif_mul_q15(measured, settings->inrush_ratio * 128);
         }
     }
 
-    element->instant_frames = instant ? hif_min(element->instant_frames, settings->instant_delay) + frames : 0;
+    element->instant_frames =
+        instant ? hif_min(element->instant_frames, settings->instant_delay) + frames : 0;
     if (!(instant | inverse)) {
         element->load += (heaviest - element->load) / 128;
         element->reported &= element->travel[0] || element->travel[1] || element->travel[2];
@@ -100,8 +108,9 @@ void hif_overcurrent_update(hif_overcurrent *element, const hif_meter *meter, co
         return;
     }
     if (!element->reported) {
-        element->reported = hif_report(decision, inverse ? HIF_ELEMENT_INVERSE_TIME : HIF_ELEMENT_INSTANTANEOUS,
-                                       HIF_KIND_OVERCURRENT, HIF_LEVEL_PICKUP, instant | inverse);
+        element->reported =
+            hif_report(decision, inverse ? HIF_ELEMENT_INVERSE_TIME : HIF_ELEMENT_INSTANTANEOUS,
+                       HIF_KIND_OVERCURRENT, HIF_LEVEL_PICKUP, instant | inverse);
     }
     if (element->instant_frames > settings->instant_delay) {
         hif_trip(latch, decision, HIF_ELEMENT_INSTANTANEOUS, kind, phases ? phases : instant | inverse);

@@ -13,9 +13,9 @@ static void announce(hif_supervisor *protection, const hif_change *change, const
                      hif_decision *decision)
 {
     protection->announced = change->age > 1 && (protection->announced || protection->fault.phases);
-    if (protection->announced || change->age < ANNOUNCING_STEPS || verdict->lead_steps < ANNOUNCING_STEPS / 2 ||
-        verdict->leader == HIF_CLASS_QUIET || verdict->leader == HIF_CLASS_HIF ||
-        verdict->leader == HIF_CLASS_INTERMITTENT) {
+    if (protection->announced || change->age < ANNOUNCING_STEPS ||
+        verdict->lead_steps < ANNOUNCING_STEPS / 2 || verdict->leader == HIF_CLASS_QUIET ||
+        verdict->leader == HIF_CLASS_HIF || verdict->leader == HIF_CLASS_INTERMITTENT) {
         return;
     }
     int32_t sizes[HIF_PHASES];
@@ -26,8 +26,8 @@ static void announce(hif_supervisor *protection, const hif_change *change, const
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         phases |= (unsigned)(sizes[phase] > sizes[hif_largest(sizes)] >> 1) << phase;
     }
-    protection->announced = hif_report(decision, HIF_ELEMENT_CLASSIFIER, HIF_KIND_FIRST_CLASS + verdict->leader,
-                                       HIF_LEVEL_INFO, phases);
+    protection->announced = hif_report(decision, HIF_ELEMENT_CLASSIFIER,
+                                       HIF_KIND_FIRST_CLASS + verdict->leader, HIF_LEVEL_INFO, phases);
 }
 
 static void supervise_cycle(hif_supervisor *protection, hif_extractor *feeder, const hif_settings *settings,
@@ -36,9 +36,10 @@ static void supervise_cycle(hif_supervisor *protection, hif_extractor *feeder, c
     const hif_meter *meter = &feeder->meter;
     const hif_input_check *inputs = &protection->inputs;
     hif_input_check_update(&protection->inputs, meter, settings, feeder->change.usual.flicker >> 3, decision);
-    const hif_arcing_context context = {protection->fault.phases, (unsigned)(inputs->silent | inputs->alarmed),
-                                        inputs->doubt_cycles == 0};
-    hif_pulses_update(&protection->pulses, meter, &feeder->sampler, settings, context.faulted ? 7 : context.dead, decision);
+    const hif_arcing_context context = {
+        protection->fault.phases, (unsigned)(inputs->silent | inputs->alarmed), inputs->doubt_cycles == 0};
+    hif_pulses_update(&protection->pulses, meter, &feeder->sampler, settings,
+                      context.faulted ? 7 : context.dead, decision);
     hif_arcing_update(&protection->arcing, meter, &feeder->change, settings, &context, latch, decision);
     feeder->change.held = protection->arcing.picked_up;
     if (HIF_HAS_CLASSIFIER) {
@@ -48,8 +49,9 @@ static void supervise_cycle(hif_supervisor *protection, hif_extractor *feeder, c
     decision->residual = rms(hif_size(meter->spectrum[HIF_RESIDUAL].harmonic[1]));
     decision->third = rms(hif_size(meter->spectrum[HIF_RESIDUAL].harmonic[3]));
     for (int phase = 0; phase < HIF_PHASES; phase++) {
-        decision->percent[phase] = (uint8_t)hif_max(100 * protection->arcing.phase[phase].evidence / settings->arc_alarm,
-                                                    100 * protection->pulses.count[phase] / settings->pulse_count);
+        decision->percent[phase] =
+            (uint8_t)hif_max(100 * protection->arcing.phase[phase].evidence / settings->arc_alarm,
+                             100 * protection->pulses.count[phase] / settings->pulse_count);
     }
 }
 
@@ -61,14 +63,16 @@ void hif_supervise(hif_supervisor *protection, hif_extractor *feeder, const hif_
     if (meter->halves > 1) {
         hif_fault_type_update(fault, meter, &feeder->sampler, settings, decision);
         hif_overcurrent_update(&protection->overcurrent, meter, &feeder->sampler, settings,
-                               fault->phases ? fault->kind : HIF_KIND_OVERCURRENT, fault->phases, latch, decision);
+                               fault->phases ? fault->kind : HIF_KIND_OVERCURRENT, fault->phases, latch,
+                               decision);
     }
     if (meter->cycle_ended) {
         supervise_cycle(protection, feeder, settings, verdict, latch, decision);
     }
 
     const bool alarm = protection->arcing.alarmed || protection->pulses.alarmed;
-    decision->outputs = (uint8_t)((alarm ? HIF_OUTPUT_ALARM : 0) | (protection->inputs.alarmed ? 0 : HIF_OUTPUT_HEALTHY));
+    decision->outputs =
+        (uint8_t)((alarm ? HIF_OUTPUT_ALARM : 0) | (protection->inputs.alarmed ? 0 : HIF_OUTPUT_HEALTHY));
     decision->period = (uint32_t)meter->period;
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         decision->current[phase] = rms(meter->fundamental[phase].size);

@@ -10,7 +10,8 @@ static int32_t find_stray(const hif_sampler *sampler, int phase, int32_t stray[H
     int32_t highest = 0;
     *at = 0;
     for (int n = 0; n < HIF_BINS; n++) {
-        stray[n] = middle[n] - hif_clamp(middle[n], hif_min(before[n], after[n]), hif_max(before[n], after[n]));
+        stray[n] =
+            middle[n] - hif_clamp(middle[n], hif_min(before[n], after[n]), hif_max(before[n], after[n]));
         if (hif_abs(stray[n]) > highest) {
             highest = hif_abs(stray[n]);
             *at = n;
@@ -59,11 +60,15 @@ void hif_pulses_update(hif_pulses *element, const hif_meter *meter, const hif_sa
     }
     const int lead = hif_largest(heights);
     const int32_t ordinary = hif_median(heights[0], heights[1], heights[2]);
-    const bool pulse = heights[lead] > hif_max(settings->pulse_least, 6 * element->usual) &&
-                       ordinary < heights[lead] - (heights[lead] >> 2) && !(ignored >> lead & 1) &&
-                       is_arc_pulse(stray[lead], at[lead]) &&
-                       heights[lead] > 3 * drift(sampler, lead);
-    element->usual += (hif_min(ordinary, 2 * element->usual + (settings->pulse_least >> 3)) - element->usual) >> 3;
+    const int32_t height = heights[lead];
+    const int32_t load =
+        hif_median(meter->fundamental[0].size, meter->fundamental[1].size, meter->fundamental[2].size);
+    /* Load blips are small, and often on two or three phases. A large pulse may be an arc between phases. */
+    const bool pulse = height > hif_max(settings->pulse_least, hif_max(6 * element->usual, load >> 4)) &&
+                       (ordinary < height - (height >> 2) || height > load >> 1) && !(ignored >> lead & 1) &&
+                       is_arc_pulse(stray[lead], at[lead]) && height > 3 * drift(sampler, lead);
+    element->usual +=
+        (hif_min(ordinary, 2 * element->usual + (settings->pulse_least >> 3)) - element->usual) >> 3;
 
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         const uint8_t bit = (uint8_t)(1 << phase);

@@ -81,6 +81,23 @@ void hif_spectrum_measure(hif_spectrum *spectrum, const int32_t *first_half, con
     }
 }
 
+void hif_spectrum_unleak(hif_spectrum *spectrum, int32_t span, int32_t period)
+{
+    /* A phase ramp across the window moves (pi/32) (cot(pi k/32) + j) of the error by k harmonics. */
+    static const int32_t cotangent_q15[HIF_HARMONICS + 1] = {0, 32663, 16173, 10605, 7767, 6019, 4815, 3920, 3217};
+    const int32_t half_bin_q15 = 3217;
+    const int32_t error_q19 = hif_clamp(hif_ratio_q15(span - period, period >> 4), -HIF_ONE_Q15, HIF_ONE_Q15);
+    hif_phasor *harmonic = spectrum->harmonic;
+    const hif_phasor z = {hif_mul_q15(harmonic[1].re, error_q19) >> 4, hif_mul_q15(harmonic[1].im, error_q19) >> 4};
+    const hif_phasor image = {z.re, -z.im};
+    for (int h = 1; h < HIF_HARMONICS; h++) {
+        const hif_phasor up = {cotangent_q15[h - 1], h > 1 ? half_bin_q15 : 0};
+        const hif_phasor over = {cotangent_q15[h + 1], half_bin_q15};
+        harmonic[h] = hif_sum(harmonic[h], hif_difference(hif_rotate_q15(z, up), hif_rotate_q15(image, over)));
+    }
+    harmonic[0].re -= hif_mul_q15(z.re, cotangent_q15[1]) + hif_mul_q15(z.im, half_bin_q15);
+}
+
 int32_t hif_spectrum_distortion(const hif_spectrum *spectrum)
 {
     int32_t total = 0;

@@ -19,6 +19,10 @@ typedef struct {
 void hif_spectrum_measure(hif_spectrum *spectrum, const int32_t *first_half, const int32_t *second_half,
                           int harmonics);
 
+/* Takes out what the fundamental leaked into the harmonics, if the bins spanned `span` frames and the true
+ * period was `period`. Good for errors of a few percent. */
+void hif_spectrum_unleak(hif_spectrum *spectrum, int32_t span, int32_t period);
+
 /* The summed sizes of the second harmonic and those above it. */
 int32_t hif_spectrum_distortion(const hif_spectrum *spectrum);
 

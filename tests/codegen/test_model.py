@@ -29,7 +29,7 @@ def test_a_hand_edit_is_refused_until_the_hash_is_removed(tmp_path):
     def rename(content):
         content["classes"][1] = "earth fault"
 
-    with pytest.raises(InputError, match="edited.json: hash"):
+    with pytest.raises(InputError, match=r"edited\.json: hash"):
         load_model(edited(tmp_path, rename))
     owned = edited(tmp_path, lambda content: (rename(content), content.pop("hash")))
     assert load_model(owned).classes[1] == "earth fault"

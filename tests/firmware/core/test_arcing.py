@@ -16,7 +16,9 @@ def arcing(phase=1, rms_a=15, onset_s=ONSET_S, end_s=np.inf, **feeder_options):
 
 
 @pytest.mark.parametrize("rate_hz", [1000, 4096, 30_000])
-@pytest.mark.parametrize(("load_a", "hertz", "phase"), [(0, 50, 0), (8, 60, 1), (150, 48.5, 2), (700, 61.5, 0)])
+@pytest.mark.parametrize(
+    ("load_a", "hertz", "phase"), [(0, 50, 0), (8, 60, 1), (150, 48.5, 2), (700, 61.5, 0)]
+)
 def test_an_arc_alarms_on_its_phase_and_does_not_trip(rate_hz, load_a, hertz, phase):
     events = arcing(phase, load_a=load_a, hertz=hertz, rate_hz=rate_hz, seed=phase).events()
     pickup, alarm = select(events, kind="hif")
@@ -73,11 +75,16 @@ NUISANCES = {
     "heater": lambda feeder, since_s: feeder.sine(0, 25),
     "more of the same load": lambda feeder, since_s: 0.2 * feeder.amps[0],
     "less of it": lambda feeder, since_s: -0.2 * feeder.amps[0],
-    "motor": lambda feeder, since_s: feeder.sine(0, 12, 0.5) + feeder.sine(0, 60, 1.2) * np.exp(-since_s / 0.3),
+    "motor": lambda feeder, since_s: (
+        feeder.sine(0, 12, 0.5) + feeder.sine(0, 60, 1.2) * np.exp(-since_s / 0.3)
+    ),
     "rectifier": lambda feeder, since_s: _rectifier(feeder),
-    "capacitor": lambda feeder, since_s: feeder.sine(0, 20, -np.pi / 2)
-    + 200 * np.sin(2 * np.pi * 620 * since_s) * np.exp(-since_s / 0.008),
-    "inrush": lambda feeder, since_s: 300 * np.maximum(-np.cos(feeder.angle[0]) - 0.5, 0) * np.exp(-since_s / 0.4),
+    "capacitor": lambda feeder, since_s: (
+        feeder.sine(0, 20, -np.pi / 2) + 200 * np.sin(2 * np.pi * 620 * since_s) * np.exp(-since_s / 0.008)
+    ),
+    "inrush": lambda feeder, since_s: (
+        300 * np.maximum(-np.cos(feeder.angle[0]) - 0.5, 0) * np.exp(-since_s / 0.4)
+    ),
 }
 
 
@@ -85,7 +92,9 @@ NUISANCES = {
 def test_a_single_phase_nuisance_raises_no_alarm(name):
     for seed in range(6):
         feeder = Feeder(seconds=3, hertz=(50, 60.4)[seed % 2], seed=seed)
-        feeder.amps[0] += NUISANCES[name](feeder, np.maximum(feeder.time_s - ONSET_S, 0)) * feeder.during(ONSET_S)
+        feeder.amps[0] += NUISANCES[name](feeder, np.maximum(feeder.time_s - ONSET_S, 0)) * feeder.during(
+            ONSET_S
+        )
         assert not arcing_alarms(feeder.events())
 
 

@@ -35,6 +35,8 @@ def test_tree_contact_is_picked_up_as_arcing(replay, bay):
     assert any(event["kind"] in ARC_KINDS for event in events)
 
 
-@pytest.mark.parametrize("pattern", ["field-events/motor-start/*.CFG", "comtrade/drewsilcock/real_1999_bin.cfg"])
+@pytest.mark.parametrize(
+    "pattern", ["field-events/motor-start/*.CFG", "comtrade/drewsilcock/real_1999_bin.cfg"]
+)
 def test_healthy_records_raise_nothing(replay, pattern):
     assert {event["level"] for event in replay(pattern)} <= {"info"}

@@ -56,7 +56,10 @@ def test_frequency_and_current_are_measured(hertz):
 def hostile_channel(rng):
     time_s, stretches = np.arange(12_000) / 24_000, []
     for _ in range(4):
-        sine = np.sin(2 * np.pi * rng.choice([50, 60, 100, 150, 350, rng.uniform(1, 12_000)]) * time_s + rng.uniform(0, 7))
+        sine = np.sin(
+            2 * np.pi * rng.choice([50, 60, 100, 150, 350, rng.uniform(1, 12_000)]) * time_s
+            + rng.uniform(0, 7)
+        )
         shape = [sine, sine, np.sign(sine), np.sign(sine[0]) + 0 * sine, rng.uniform(-1, 1, len(sine))]
         stretches.append(shape[rng.integers(5)] * rng.choice([0, 1, 50, 3000, 32768, 32768, 1e6]))
     which = np.searchsorted(np.sort(rng.integers(0, 12_000, 3)), np.arange(12_000))
@@ -80,7 +83,10 @@ def test_no_input_or_setting_overflows(tmp_path):
             channels[1] = channels[2] = channels[0]
         cases += [config.tobytes(), np.column_stack(channels).astype(np.int16).tobytes()]
     names = write_sources(library_sources(shipped().model) | {"main.c": DRIVER}, tmp_path)
-    run_tool([zig(), "cc", "-O1", "-fsanitize=undefined", "-fno-sanitize-recover=all", *names, "-o", "fuzz"], tmp_path)
+    run_tool(
+        [zig(), "cc", "-O1", "-fsanitize=undefined", "-fno-sanitize-recover=all", *names, "-o", "fuzz"],
+        tmp_path,
+    )
     done = subprocess.run([tmp_path / "fuzz"], input=b"".join(cases), capture_output=True, timeout=600)
     assert done.returncode == 0, done.stderr.decode()
     assert int(done.stdout) > 40 * 1500
