@@ -35,7 +35,7 @@ void hif_verdict_update(hif_verdict *verdict, hif_decision *decision)
     verdict->active = active;
     verdict->disturbed |= active;
 #else
-    if (leader != HIF_CLASS_QUIET || !streaming) {
+    if (verdict->leader != HIF_CLASS_QUIET || !streaming) {
         decision->verdict = leader;
     }
 #endif
