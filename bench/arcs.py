@@ -25,7 +25,7 @@ from hifrelay.train.selection.filters import ReliefFSelector
 
 RECIPES = {
     "ga-bp on Fisher-MI's 10 of the paper's pool": Recipe("ga-bp", "series-arc-paper", select="fisher-mi:10"),
-    "network on every feature": Recipe("network"),
+    "network on every feature": Recipe("network", "series-arc"),
 }
 SELF_TEST_S = 0.2  # or less; sampling begins after it
 

@@ -104,7 +104,7 @@ def test_two_features_that_tell_only_together_are_found(selector):
     "kind", [FisherSelector, MRMRSelector, ReliefFSelector, FisherMISelector, PruningSelector]
 )
 def test_categories_gaps_and_constants(kind):
-    """The class is whether the category is the middle one, which no straight line through its number shows."""
+    """The class is whether the category is the middle one, which no line through its number shows."""
     random = np.random.default_rng(6)
     X = np.c_[np.full(150, 0.1), np.full(150, np.nan), random.random(150), np.arange(150) % 3]
     X[::10, 2:] = np.nan
