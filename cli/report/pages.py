@@ -9,6 +9,7 @@ import numpy as np
 from hifrelay.api.examples import first_of_each_class
 from hifrelay.api.replayer import Replayed
 from hifrelay.api.trace import gravity
+from hifrelay.base.errors import InputError
 from hifrelay.base.progress import track
 from hifrelay.cli.output import percent
 from hifrelay.cli.report import provenance, sections
@@ -96,6 +97,17 @@ def evaluation_page(
     )
 
 
+def _host_verdicts(model: Model, data: Data, settings: Settings, comparison: Comparison) -> Section:
+    compared = np.array(sampled_indices(len(data), len(comparison.outcomes)))
+    try:
+        scores = classification_scores(predict(model, data, compared, settings), truths_of(data))
+    except InputError as error:  # a record can be long enough to compare, and too short for a verdict
+        return Section("Verdicts", [Remark(f"Not scored: {error}", "warn")])
+    scores |= {"model_hash": model.hash, "data": source_of(data)}
+    whose = "The device's are the same." if comparison.passed else "These are the host's."
+    return sections.verdict_section(scores, whose)
+
+
 def hil_page(
     arguments: Arguments,
     path: Path,
@@ -115,13 +127,7 @@ def hil_page(
     images, failures = sections.images_for(model, [board])
     parts = [sections.device_section([comparison]), sections.footprint_section(images, failures)]
     if not isinstance(data, Stimulus):
-        indices = sampled_indices(len(data), len(comparison.outcomes))
-        judged = [i for i, outcome in zip(indices, comparison.outcomes, strict=True) if outcome.host_verdict]
-        predictions = predict(model, data, np.array(judged), settings)
-        scores = classification_scores(predictions, truths_of(data))
-        scores |= {"model_hash": model.hash, "data": source_of(data)}
-        whose = "The device's are the same." if comparison.passed else "These are the host's."
-        parts.append(sections.verdict_section(scores, whose))
+        parts.append(_host_verdicts(model, data, settings, comparison))
         parts.append(_examples_section(model, data, settings, "They ran on the host."))
     facts = provenance.data_facts(path, data) + provenance.model_facts(model, settings)
     what = "A saved mismatch" if isinstance(data, Stimulus) else f"{summary['records']:,} {_origin(data)}"
