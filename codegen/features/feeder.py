@@ -116,6 +116,19 @@ _STRIKES = (
     _ratio("residual_over_load", "residual current now over the load"),
 )
 
+_JUMP = (
+    log_feature("jump", "A", "largest phase change in the steepest recent jump of the currents"),
+    Feature(
+        name="jump_rise",
+        description="share of that jump made in a tenth of a cycle, which is larger behind less inductance",
+        encoding="log2",
+        scale=1 / 64,
+    ),
+    _ratio("jump_second", "second-largest phase change of that jump over the largest"),
+    _ratio("jump_third", "smallest phase change of that jump over the largest"),
+    _ratio("jump_ground", "residual change of that jump over the largest phase change"),
+)
+
 _CREST_STEP = (
     Feature(
         name="crest_step_over_noise",
@@ -126,6 +139,8 @@ _CREST_STEP = (
     log_feature("crest_step", "A", "size of that step, as the matched filter reads it"),
     _cycles("crest_step_age", "cycles since that step"),
 )
+
+_CURRENT = _CHANGE + _EARTH + _SPELL + _STRIKES + _JUMP + _CREST_STEP
 
 _VOLTAGE = (
     _signed("voltage_dip", "lowest phase voltage of the spell over its value before"),
@@ -145,9 +160,7 @@ _PAPER = tuple(
 
 
 def _default_features(front_end: FrontEnd) -> tuple[Feature, ...]:
-    return (
-        _CHANGE + _EARTH + _SPELL + _STRIKES + _CREST_STEP + (_VOLTAGE if "va" in front_end.channels else ())
-    )
+    return _CURRENT + (_VOLTAGE if "va" in front_end.channels else ())
 
 
 def _wavelet_bank(*_: object) -> dict[str, str]:
@@ -163,7 +176,7 @@ _DEFAULT = FeatureSet(
     optional_roles=(("in",), ("va", "vb", "vc")),
     max_rate_hz=100_000,
     offered=_default_features,
-    computable=_CHANGE + _EARTH + _SPELL + _STRIKES + _CREST_STEP + _VOLTAGE + _PAPER,
+    computable=_CURRENT + _VOLTAGE + _PAPER,
     generated=_wavelet_bank,
 )
 

@@ -34,6 +34,9 @@ size_t hif_extract(hif_extractor *feeder, const hif_settings *settings, const in
 #if HIF_USES_STRIKES
     hif_strikes_update(&feeder->strikes, &feeder->meter, &feeder->sampler, feeder->spell.age);
 #endif
+#if HIF_USES_JUMP
+    hif_jump_update(&feeder->jump, &feeder->meter, &feeder->sampler, feeder->spell.age);
+#endif
 #if HIF_USES_CREST_STEP
     hif_crest_step_update(&feeder->crest_step, &feeder->meter, settings);
 #endif

@@ -4,12 +4,16 @@
 
 #include "hif_bands.h"
 #include "hif_crest_step.h"
+#include "hif_jump.h"
 #include "hif_spell.h"
 #include "hif_strikes.h"
 
 #define HIF_USES_STRIKES \
     (HIF_USES(STRIKE_COUNT) || HIF_USES(STRIKE_SPAN) || HIF_USES(STRIKE_SINCE) || HIF_USES(STRIKE_GROUND) || \
      HIF_USES(STRIKE_OVER_LOAD) || HIF_USES(LOAD_RISE) || HIF_USES(RESIDUAL_OVER_LOAD))
+#define HIF_USES_JUMP \
+    (HIF_USES(JUMP) || HIF_USES(JUMP_RISE) || HIF_USES(JUMP_SECOND) || HIF_USES(JUMP_THIRD) || \
+     HIF_USES(JUMP_GROUND))
 #define HIF_USES_CREST_STEP \
     (HIF_USES(CREST_STEP_OVER_NOISE) || HIF_USES(CREST_STEP) || HIF_USES(CREST_STEP_AGE))
 
@@ -20,6 +24,9 @@ typedef struct {
     hif_spell spell;
 #if HIF_USES_STRIKES
     hif_strikes strikes;
+#endif
+#if HIF_USES_JUMP
+    hif_jump jump;
 #endif
 #if HIF_USES_CREST_STEP
     hif_crest_step crest_step;

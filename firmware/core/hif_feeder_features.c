@@ -163,6 +163,14 @@ void hif_feeder_features(const hif_extractor *feeder, const hif_settings *settin
     PUT(LOAD_RISE, ratio(feeder->strikes.load, tally->least_load));
     PUT(RESIDUAL_OVER_LOAD, ratio(residual, feeder->strikes.load));
 #endif
+#if HIF_USES_JUMP
+    const int32_t *sizes = feeder->jump.size, jump = hif_log2(sizes[hif_largest(sizes)]);
+    PUT(JUMP, rms_amps(jump, settings));
+    PUT(JUMP_RISE, (hif_log2(feeder->jump.rise) - jump) >> 6);
+    PUT(JUMP_SECOND, over(hif_median(sizes[0], sizes[1], sizes[2]), jump));
+    PUT(JUMP_THIRD, over(hif_min(hif_min(sizes[0], sizes[1]), sizes[2]), jump));
+    PUT(JUMP_GROUND, over(sizes[HIF_RESIDUAL], jump));
+#endif
 #if HIF_USES_CREST_STEP
     PUT(CREST_STEP_OVER_NOISE, feeder->crest_step.over_noise_log2 >> 6);
     PUT(CREST_STEP, rms_amps(feeder->crest_step.size_log2, settings));
