@@ -11,7 +11,8 @@ from hifrelay.sim import signals, stepping
 from hifrelay.sim.circuit import Array, Device, Port, Signal
 from hifrelay.sim.span import Span, span
 
-Electrodes = Literal["drawn", "carbonised"]
+Electrodes = Literal["drawn", "carbonised", "steady"]
+TEST_ARCS: tuple[Electrodes, ...] = ("drawn", "carbonised")
 OPEN_V = 3000.0  # more than any supply can break down
 OPEN_OHM = 1e6
 CONTACT_ARC_V = 13.0  # the least at which an arc burns between metals
@@ -23,13 +24,18 @@ class ArcRanges:
     burning_v: Span
     strike_excess_v: Span  # by which re-ignition exceeds the burning voltage
     misfires: Span  # the share of half cycles in which it stays out
+    leak_ohm: Span | None = None  # of carbon, or of gas that is still hot, while it is out
+    unrest: Span | None = None  # scales all that is random in it
 
 
 # The two test arcs of IEC 62606: a carbon rod drawn from a copper one, and a carbonised cable.
-# The ranges are ours.
+# A steady arc is a short, hot one, which hardly changes from cycle to cycle. The ranges are ours.
 ARCS: dict[Electrodes, ArcRanges] = {
     "drawn": ArcRanges(span(15, 40), span(10, 90), span(0, 0.01)),
-    "carbonised": ArcRanges(span(25, 60), span(30, 150), span(0, 0.04)),
+    "carbonised": ArcRanges(span(25, 60), span(30, 150), span(0, 0.04), span(2e4, 1e6, log=True)),
+    "steady": ArcRanges(
+        span(18, 55), span(0, 30), span(0), span(100, 1e4, log=True), span(0.03, 0.7, log=True)
+    ),
 }
 
 
@@ -51,7 +57,8 @@ def series_arc(
     """The square wave with noise on it that an arc is, with a re-ignition peak after each current zero."""
     ranges, halves = ARCS[electrodes], int((end_s - start_s) / half_cycle_s) + 2
     burning_v, excess_v = ranges.burning_v.draw(rng), ranges.strike_excess_v.draw(rng)
-    excesses_v = excess_v * np.exp(rng.uniform(0.1, 0.35) * rng.standard_normal(halves))
+    unrest = ranges.unrest.draw(rng) if ranges.unrest else 1
+    excesses_v = excess_v * np.exp(unrest * rng.uniform(0.1, 0.35) * rng.standard_normal(halves))
     excesses_v[rng.random(halves) < ranges.misfires.draw(rng)] = OPEN_V
     excess = signals.held(excesses_v, start_s, half_cycle_s)
 
@@ -64,13 +71,13 @@ def series_arc(
         (span(0.01, 0.1), span(1e-5, 5e-5)),
     ):
         wobble += depth.draw(rng) * signals.drift(rng, steps, memory_s.draw(rng) / NOISE_STEP_S)
-    column = signals.held(burning_v * np.exp(wobble), start_s, NOISE_STEP_S)
+    column = signals.held(burning_v * np.exp(unrest * wobble), start_s, NOISE_STEP_S)
 
     def volts(time_s: Array) -> list[Array]:
         parted, column_v = time_s >= start_s, column(time_s)
         return [parted * (column_v + excess(time_s)), parted * column_v]
 
-    leak_ohm = span(2e4, 1e6, log=True).draw(rng) if electrodes == "carbonised" else OPEN_OHM
+    leak_ohm = ranges.leak_ohm.draw(rng) if ranges.leak_ohm else OPEN_OHM
     return _gap(
         branch, volts, span(0.03, 0.5, log=True).draw(rng), span(1e-5, 1e-4, log=True).draw(rng), leak_ohm
     )

@@ -118,8 +118,8 @@ class GeneticNetworkClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("sample_weight: expected one weight for each row, and not all of them zero")
 
         known = np.ma.masked_invalid(rows)
-        centres = np.ma.average(known, 0, weights).filled(0)
-        spreads = np.sqrt(np.ma.average((known - centres) ** 2, 0, weights).filled(0))
+        centres = np.ma.filled(np.ma.average(known, 0, weights), 0)
+        spreads = np.sqrt(np.ma.filled(np.ma.average((known - centres) ** 2, 0, weights), 0))
         spreads[spreads <= 1e-12 * np.abs(centres)] = 1
         inputs = np.vstack([((known - centres) / spreads).filled(0).T, np.ones(len(rows))])
         targets = np.eye(len(self.classes_))[:, classes] * weights / weights.sum()

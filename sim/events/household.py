@@ -99,7 +99,7 @@ class ApplianceUse(_OnSocket):
         elif action == "crosstalk":
             board = node_of(scene.site.relay_bus, outcome.phases)
             _, other_cord = self._plug_in(scene, rng, board, "heater", span(600, 2500), None)
-            self._strike(scene, rng, other_cord, pick(rng, list(gaps.ARCS)))
+            self._strike(scene, rng, other_cord, pick(rng, gaps.TEST_ARCS))
         return outcome
 
 
@@ -112,7 +112,7 @@ class SeriesArc(_OnSocket):
     actions: tuple[Literal["running", "on"], ...] = Field(
         ("running", "running", "running", "on"), min_length=1
     )
-    electrodes: tuple[gaps.Electrodes, ...] = Field(tuple(gaps.ARCS), min_length=1)
+    electrodes: tuple[gaps.Electrodes, ...] = Field(gaps.TEST_ARCS, min_length=1)
 
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
         outcome, switch, cord = self._connect(scene, rng, pick(rng, self.actions))

@@ -57,5 +57,5 @@ def test_a_healthy_dimmer_has_the_shoulders_and_edges_of_an_arc():
 
 def test_leaving_a_load_out_leaves_it_out_beside_others_too():
     events = load_study("series-arc-masked", without=["dimmer"]).chosen_events
-    assert len(events) == 14
+    assert len(events) == 15
     assert not any("dimmer" in (event.load, *event.beside) for event in events)

@@ -44,7 +44,7 @@ class Sample:
 
     def by_feature(self, values: Floats) -> Floats:
         """Adds up a value for each column of `spread`."""
-        return np.bincount(self.owners, values)
+        return np.bincount(self.owners, values).astype(float)
 
 
 def _filled(column: Floats, categorical: bool) -> Floats:
@@ -97,7 +97,7 @@ class Selector(SelectorMixin, BaseEstimator):
             np.unique(names, return_inverse=True)[1],
             categorical,
         )
-        self.selected_ = np.asarray(self._choose(sample, count))
+        self.selected_ = np.asarray(self._choose(sample, int(count)))
         return self
 
     def _choose(self, sample: Sample, count: int) -> ArrayLike:
