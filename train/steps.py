@@ -1,6 +1,6 @@
 """Training rows: the features that the device's own C computes at each step, each with a label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,19 +46,28 @@ def extract_steps(
         front_end=front_end,
         feature_set=features,
         features=tuple(feature for feature in definition.offered(front_end) if feature.name not in omit),
-        classes=(*(name for name in KNOWN_ORDER if name in labels), *sorted(labels - set(KNOWN_ORDER))),
+        classes=class_order(labels),
     )
+    return label_steps(track(records, "Computing features", len(records)), template, per_record, seed)
+
+
+def class_order(labels: set[str]) -> tuple[str, ...]:
+    return (*(name for name in KNOWN_ORDER if name in labels), *sorted(labels - set(KNOWN_ORDER)))
+
+
+def label_steps(records: Iterable[Record], template: Model, per_record: int, seed: int) -> Steps:
     relay, random = Relay(template), np.random.default_rng(seed)
     rows, classes, owners, last = [], [], [], []
-    for index, record in enumerate(track(records, "Computing features", len(records))):
-        decisions = relay.run(prepare(record.recording, template))
+    for index, record in enumerate(records):
+        stimulus = prepare(record.recording, template)
+        decisions = relay.run(stimulus)
         steps = decisions[decisions["classified"] > 0]
         if not len(steps):
             raise InputError(f"{record.recording.name}: is too short to give any features")
         last.append(steps["features"][-1].copy())
-        event, quiet = _sort_steps(steps, record.truth, front_end.rate_hz)
+        event, quiet = _sort_steps(steps, record.truth, stimulus.rate_hz)
         chosen = {record.truth.label: _sample(event, per_record, random)}
-        if QUIET_CLASS in labels and record.truth.label != QUIET_CLASS:
+        if QUIET_CLASS in template.classes and record.truth.label != QUIET_CLASS:
             chosen[QUIET_CLASS] = _sample(quiet, per_record // 4, random)
         for label, kept in chosen.items():
             rows.append(steps["features"][kept])
