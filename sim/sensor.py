@@ -36,6 +36,8 @@ class SensorSettings(Schema):
     bandwidth_hz: Annotated[Span, within(200, 100_000)] = span(450, 11_000, log=True)
     ct_knee_a: Positive | None = None  # the symmetrical rms current at which a phase CT begins to saturate
     ct_remanence: Share = span(0)  # of the knee flux
+    # Drawn for each CT, as a multiple of the burden at which `ct_knee_a` holds.
+    ct_burden: Positive | None = Field(None, exclude_if=lambda burden: burden is None)
 
 
 @njit(cache=True)
@@ -61,6 +63,7 @@ class _Channel:
     rng: Generator
     flux: float | None
     memory: Array
+    burden: float
     noise: float = 0.0
 
 
@@ -106,6 +109,7 @@ class Sensor:
                 own,
                 settings.ct_remanence.draw(own) * own.uniform(-1, 1) if role in currents else None,
                 np.zeros((len(self._sections), 2)),
+                settings.ct_burden.draw(own) if settings.ct_burden else 1.0,
             )
             for (role, full_scale), own in zip(
                 self.full_scale.items(), rng.spawn(len(self.full_scale)), strict=True
@@ -129,7 +133,7 @@ class Sensor:
     def _measure(self, channel: _Channel, primary: Array) -> np.ndarray:
         wave, rng = channel.gain * primary, channel.rng
         if self._knee_a and channel.flux is not None:
-            channel.flux = saturate(wave, channel.flux, self._knee_a, self._radians_per_step)
+            channel.flux = saturate(wave, channel.flux, self._knee_a / channel.burden, self._radians_per_step)
         if self._noise_is_filtered:
             self._disturb(channel, wave, rng)
         if len(self._sections):

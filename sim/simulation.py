@@ -68,7 +68,7 @@ class _Run:
 
 
 class Simulation(Sequence[Record]):
-    """A study's records, each simulated on demand. Classes take turns, so any prefix is balanced."""
+    """A study's records, each simulated on demand. Classes take turns for as long as each lasts."""
 
     def __init__(self, study: Study) -> None:
         self.study = study
@@ -92,9 +92,11 @@ class Simulation(Sequence[Record]):
             ]
             self._turns[label] = [choices[n] for _, n in sorted(slots)]
         self.classes = list(self._turns)
+        counts = np.array([study.counts.get(label, study.per_class) for label in self.classes])
+        self._order = np.argwhere(np.arange(counts.max())[:, None] < counts).astype(np.int32)
 
     def __len__(self) -> int:
-        return len(self.classes) * self.study.per_class
+        return len(self._order)
 
     @overload
     def __getitem__(self, index: int) -> Record: ...
@@ -103,7 +105,7 @@ class Simulation(Sequence[Record]):
     def __getitem__(self, index: int | slice) -> Record | list[Record]:
         if isinstance(index, slice):
             return [self[k] for k in range(len(self))[index]]
-        number, which = divmod(range(len(self))[index], len(self.classes))
+        number, which = self._order[index].tolist()
         return self._record(self.classes[which], number)
 
     def _stream(self, *purpose: object) -> Generator:

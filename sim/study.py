@@ -32,6 +32,8 @@ class Study(Schema):
     features: str = "default"  # the feature set that training uses unless it is told another
     seed: int = Field(1, ge=0)
     per_class: int = Field(120, ge=1, le=100_000)
+    # The classes that have another number of records than `per_class`.
+    counts: dict[str, Annotated[int, Field(ge=1, le=100_000)]] = Field({}, exclude_if=lambda given: not given)
     duration_s: float = Field(0.5, gt=0, le=60)
     onset_s: Seconds = span(0.15, 0.25)
     split: Split = "train"
@@ -61,6 +63,8 @@ class Study(Schema):
         for field, names in (("only", self.only), ("without", self.without)):
             if unknown := set(names) - known:
                 raise ValueError(f"{field}: {min(unknown)!r} is none of {', '.join(sorted(known))}")
+        if unknown := set(self.counts) - {event.class_name for event in self.events}:
+            raise ValueError(f"counts: no event has the class {min(unknown)!r}")
         if not self.chosen_events:
             raise ValueError("without: leaves no event")
         return self
@@ -84,6 +88,8 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     tables = [
         key for key in ("conditions", "sensor") if all(isinstance(d.get(key), dict) for d in (base, changes))
     ]
+    if changes.keys() & {"per_class", "events"}:
+        base = base | {"counts": {}}
     return base | changes | {key: base[key] | changes[key] for key in tables}
 
 

@@ -72,12 +72,13 @@ def command(
             f"note: load alone clips the ADC in {clipped} of {len(truths)} records; "
             f"raise sensor.full_scale_a from {full_scale_a:g}"
         )
+    counts = Counter(truth.label for truth in truths)
     result = {
         "path": str(out),
         "study": simulation.study.name,
         "seed": simulation.study.seed,
         "records": len(truths),
-        "classes": Counter(truth.label for truth in truths),
+        "classes": counts,
         "kinds": Counter(truth.kind for truth in truths),
         "feeders": Counter(truth.feeder for truth in truths),
         "skipped": list(skipped),
@@ -89,7 +90,9 @@ def command(
     if as_json:
         output.print_json(result)
         return
-    classes = ", ".join(simulation.classes)
-    print(f"{out}: {len(truths)} simulated records, {simulation.study.per_class} each of {classes}")
+    classes = f"{simulation.study.per_class} each of {', '.join(simulation.classes)}"
+    if simulation.study.counts:
+        classes = ", ".join(f"{count} {label}" for label, count in counts.items())
+    print(f"{out}: {len(truths)} simulated records, {classes}")
     if comtrade:
         print(f"{result['comtrade']}: lists the COMTRADE files")

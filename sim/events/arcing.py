@@ -17,12 +17,12 @@ from hifrelay.sim.span import Positive, Share, Span, span, within
 ArcVoltage = Annotated[Span, within(0.01, 0.97)]  # as a share of the peak phase voltage
 
 
-def _contact(scene: Scene, rng: Generator, node: str, start_s: float) -> Contact:
+def contact_at(scene: Scene, rng: Generator, node: str, start_s: float) -> Contact:
     peak_v = math.sqrt(2) * scene.volts(node)
     return Contact(rng, Port(across(node)), peak_v, scene.frequency_hz, start_s, scene.end_s)
 
 
-def _burn(scene: Scene, arc: Device, bus: str, phase: str, **truth: object) -> Outcome:
+def burn(scene: Scene, arc: Device, bus: str, phase: str, **truth: object) -> Outcome:
     scene.circuit.devices.append(arc)
     return Outcome(bus, phase, list(arc.ports), truth)
 
@@ -47,9 +47,9 @@ class SurfaceHif(_Arc):
 
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
         bus, phase = scene.place(rng, 1)
-        contact = _contact(scene, rng, node_of(bus, phase), scene.onset_s)
+        contact = contact_at(scene, rng, node_of(bus, phase), scene.onset_s)
         arc = contact.table_diode(SURFACES[self.surface], scene.voltage_ratio(SURFACE_KV))
-        return _burn(scene, arc, bus, phase, surface=self.surface, arc_model="diode")
+        return burn(scene, arc, bus, phase, surface=self.surface, arc_model="diode")
 
 
 class Hif(_Arc):
@@ -73,12 +73,12 @@ class Hif(_Arc):
         return self._strike(scene, rng, *scene.place(rng, 1), scene.onset_s)
 
     def _strike(self, scene: Scene, rng: Generator, bus: str, phase: str, start_s: float) -> Outcome:
-        contact, surface = _contact(scene, rng, node_of(bus, phase), start_s), None
+        contact, surface = contact_at(scene, rng, node_of(bus, phase), start_s), None
         amps, threshold, asymmetry = (v.draw(rng) for v in (self.current_a, self.arc_voltage, self.asymmetry))
         extinction = self.extinction.draw(rng) * (rng.random() >= self.steady_share)
         if self.model == "diode" and rng.random() < self.constant_share:
             arc = contact.steady_diode(amps, threshold, asymmetry)
-            return _burn(scene, arc, bus, phase, arc_model="constant_diode")
+            return burn(scene, arc, bus, phase, arc_model="constant_diode")
         if self.model == "diode":
             surface = pick(rng, self.surfaces)
             arc = contact.diode(SURFACES[surface], amps, threshold, asymmetry, extinction)
@@ -90,7 +90,7 @@ class Hif(_Arc):
             arc = contact.column(COLUMN_LAWS[self.model], amps, threshold, asymmetry, extinction)
         else:
             arc = contact.nonlinear(amps, threshold, extinction)
-        return _burn(scene, arc, bus, phase, surface=surface, arc_model=self.model)
+        return burn(scene, arc, bus, phase, surface=surface, arc_model=self.model)
 
 
 class BrokenConductor(Hif):
@@ -134,6 +134,6 @@ class IntermittentArc(_Arc):
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
         bus, phase = scene.place(rng, 1)
         chance = self.strikes_per_s.draw(rng) / (2 * scene.frequency_hz)
-        contact = _contact(scene, rng, node_of(bus, phase), scene.onset_s)
+        contact = contact_at(scene, rng, node_of(bus, phase), scene.onset_s)
         arc = contact.restrike(self.peak_a.draw(rng), self.arc_voltage.draw(rng), chance)
-        return _burn(scene, arc, bus, phase, arc_model="restrike")
+        return burn(scene, arc, bus, phase, arc_model="restrike")

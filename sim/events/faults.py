@@ -47,7 +47,9 @@ class ShuntFault(Event):
         return bool(site.buses_with(self.type.count("l")))
 
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
-        bus, phases = scene.place(rng, self.type.count("l"))
+        return self.apply_at(scene, rng, *scene.place(rng, self.type.count("l")))
+
+    def apply_at(self, scene: Scene, rng: Generator, bus: str, phases: str) -> Outcome:
         ohm = self.ohm.draw(rng) * scene.voltage_ratio(self.reference_kv)
         lasts_s = (
             self.cleared_after_cycles.draw(rng) / scene.line_hz
