@@ -57,7 +57,7 @@ Select = Annotated[
     typer.Option(
         "--select",
         metavar="NAME[:COUNT]",
-        help="Keep the best features, by fisher, fisher-mi, mrmr, relieff or pruning. Default count: 10.",
+        help="Keep the best features, by fisher, fisher-mi, forest, mrmr, relieff or pruning; 10 by default.",
     ),
 ]
 Seed = Annotated[int, typer.Option("--seed", min=0, max=2**31, help="Seeds the learners and the folds.")]

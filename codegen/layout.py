@@ -10,7 +10,16 @@ if TYPE_CHECKING:
     from hifrelay.codegen.model import Model
 
 LEVELS = ("info", "pickup", "alarm", "trip")
-ELEMENTS = ("classifier", "arcing", "pulses", "fault_type", "instantaneous", "inverse_time", "input_check")
+ELEMENTS = (
+    "classifier",
+    "arcing",
+    "pulses",
+    "fault_type",
+    "instantaneous",
+    "inverse_time",
+    "input_check",
+    "restraint",
+)
 # An event's kind indexes these, and then the model's classes.
 BUILT_IN_KINDS = (
     "lg",
@@ -22,6 +31,7 @@ BUILT_IN_KINDS = (
     "downed_conductor",
     "overcurrent",
     "input_fault",
+    "differential",
 )
 OUTPUTS = {"trip": 1, "alarm": 2, "healthy": 4}
 STEP_ACTIVE = 2  # in `classified`
@@ -72,6 +82,11 @@ SETTINGS = (
     _setting("inverse_pickup", 0, MAX_CURRENT, "inverse-time overcurrent; 0 is off"),
     _setting("inverse_load_ratio", 0, 16 << 8, "that pickup is at least this many times the load, Q8"),
     _setting("inrush_ratio", 0, 256, "second harmonic over fundamental that restrains, Q8; 0 is off"),
+    _setting("differential_trip", 0, 3, "a line's differential trips by: bit 0 classifier, bit 1 restraint"),
+    _setting("differential_pickup", 1, MAX_CURRENT, "neither acts on a smaller differential"),
+    _setting("restraint_slope", 0, 1 << 15, "differential over restraint that operates, Q15"),
+    _setting("restraint_knee", 0, MAX_CURRENT, "the restraint at which the high slope begins"),
+    _setting("restraint_high_slope", 0, 1 << 15, "Q15"),
     _setting("curve", 0, 1 << 30, "travel a frame for each octave above pickup; 2^36 trips", CURVE_POINTS),
 )
 

@@ -41,6 +41,7 @@ _DIAL = {
 SENSITIVITIES = tuple(_DIAL)
 _PICKUP_CYCLES = 1.0
 _ARC_TRIPS = ("never", "downed-conductor", "always")
+_DIFFERENTIAL_TRIPS = ("never", "classifier", "restraint", "either")
 
 
 class Inputs(Schema):
@@ -88,12 +89,23 @@ class Overcurrent(Schema):
         return value.lower()
 
 
+class Differential(Schema):
+    """For a model of a line's two ends. The restraint is the sum of their rms currents."""
+
+    trip: Literal["never", "classifier", "restraint", "either"] = "classifier"
+    pickup_a: float = Field(5.0, ge=0.01, le=1e5)
+    slope_percent: float = Field(20.0, ge=0, le=100)
+    knee_a: float = Field(200.0, ge=0, le=1e6)
+    high_slope_percent: float = Field(50.0, ge=0, le=100)
+
+
 class Settings(Schema):
     version: int = VERSION
     sensitivity: int = Field(5, ge=1, le=10)
     inputs: Inputs = Field(default_factory=Inputs)
     arcing: Arcing = Field(default_factory=Arcing)
     overcurrent: Overcurrent = Field(default_factory=Overcurrent)
+    differential: Differential = Field(default_factory=Differential)
 
     @field_validator("version")
     @classmethod
@@ -156,6 +168,11 @@ def lower_settings(settings: Settings, front_end: FrontEnd | None) -> np.void:
         "inverse_pickup": pickup("pickup_a", 400.0),
         "inverse_load_ratio": 2 * 256 * (overcurrent.pickup_a == "auto"),
         "inrush_ratio": overcurrent.inrush_restraint_percent / 100 * 256,
+        "differential_trip": _DIFFERENTIAL_TRIPS.index(settings.differential.trip),
+        "differential_pickup": peak(settings.differential.pickup_a),
+        "restraint_slope": settings.differential.slope_percent / 100 * 32768,
+        "restraint_knee": peak(settings.differential.knee_a),
+        "restraint_high_slope": settings.differential.high_slope_percent / 100 * 32768,
         "curve": _curve_travel(overcurrent, front_end.rate_hz),
     }
     config = np.zeros((), SETTINGS_DTYPE)

@@ -63,9 +63,8 @@ class Trainer:
             rows = self.rows(records)
             kept = select_columns(recipe.select, rows)
             X, features = rows.X[:, kept], tuple(self.steps.template.features[column] for column in kept)
-            classifier = fit_classifier(
-                recipe.method, X, rows.y, rows.class_count, None, rows.groups, rows.seed, **recipe.params
-            )
+            about = (None, rows.groups, rows.seed, None, self.steps.template.classes)
+            classifier = fit_classifier(recipe.method, X, rows.y, rows.class_count, *about, **recipe.params)
             model = self.steps.template.replace(features=features, classifier=classifier)
         provenance = {
             "hifrelay": version("hifrelay"),

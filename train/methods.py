@@ -31,6 +31,7 @@ class TrainingSet:
     groups: "ArrayLike | None"
     seed: int
     nominal: "ArrayLike | None"  # None for waveform features, which are all numbers and never missing
+    classes: tuple[str, ...] = ()  # their names, for waveform features
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,9 @@ METHODS = {
     "mcb": _combined("mcb", "the best member on nearby rows that the pool treats alike"),
     "meta-des": _combined("meta-des", "the members that naive Bayes expects to be right"),
     "ga-bp": Method("the series-arc paper's network of 6 sigmoids, in 8 bits", _NETWORK),
-    "network": Method("the same with 24 sigmoids", _NETWORK, {"hidden": 24}),
+    "network": Method("the same with 24 sigmoids", _NETWORK, {"hidden": 24, "max_iter": 400}),
+    "cnn": Method("a convolutional network in 8 bits; needs hifrelay[cnn]", "hifrelay.train.cnn:cnn"),
+    "two-stage": Method("inside the line or not, then HIF or not", "hifrelay.train.stages:two_stage"),
     "svm": _pool("floats:svm", "a support vector machine, in floats; not bit-exact"),
     "logistic": _pool("floats:logistic", "logistic regression, in floats; not bit-exact"),
 }
@@ -112,6 +115,7 @@ def fit_classifier(
     groups: "ArrayLike | None" = None,
     seed: int = 0,
     nominal: "ArrayLike | None" = None,
+    classes: tuple[str, ...] = (),
     **params: Any,
 ) -> "Classifier":
     """Train on integer features, and return a classifier with a vote for each of `class_count` classes.
@@ -128,7 +132,7 @@ def fit_classifier(
     if y.shape != (len(X),) or y.dtype.kind not in "iu" or y.min() < 0 or y.max() >= class_count:
         raise InputError(f"labels: expected {len(X)} class indices from 0 to {class_count - 1}")
     module, function = chosen.target.split(":")
-    data = TrainingSet(X, y, class_count, sample_weight, groups, seed, nominal)
+    data = TrainingSet(X, y, class_count, sample_weight, groups, seed, nominal, classes)
     try:
         return getattr(import_module(module), function)(data, **{**chosen.params, **params})
     except (TypeError, ValueError) as error:  # how Python and scikit-learn refuse a setting

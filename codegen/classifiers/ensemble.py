@@ -24,9 +24,20 @@ MAX_POOL = 16  # `fired` has a bit for each
 _ENTRY = re.compile(r"^void hif_classify\((.*)fired\[HIF_MEMBERS\]\)$", re.MULTILINE)
 
 
+Part = Annotated[Rules | Trees | Neighbours | Network, Field(discriminator="kind")]
+
+
+def part_sources(parts: dict[str, dict[str, str]]) -> dict[str, str]:
+    """Each part keeps its own C, in a file of its own, with its entry point renamed."""
+    return {
+        f"hif_{part}_classifier.c": _ENTRY.sub(rf"void hif_{part}(\1*fired)", files["hif_classifier.c"])
+        for part, files in parts.items()
+    }
+
+
 class Member(Schema):
     name: Name
-    classifier: Annotated[Rules | Trees | Neighbours | Network, Field(discriminator="kind")]
+    classifier: Part
 
 
 class Ensemble(Schema):
@@ -49,14 +60,10 @@ class Ensemble(Schema):
         self.combiner.check(feature_count, class_count, len(self.pool))
 
     def emit(self, model: "Model") -> dict[str, str]:
-        """Each member keeps its own C, in a file of its own, with its entry point renamed."""
         parts = {f"member{number}": member.classifier.emit(model) for number, member in enumerate(self.pool)}
         if isinstance(self.combiner, StackedTree):
             parts["stacked"] = self.combiner.tree.emit(self._on_outputs(model))
-        sources = {
-            f"hif_{part}_classifier.c": _ENTRY.sub(rf"void hif_{part}(\1*fired)", files["hif_classifier.c"])
-            for part, files in parts.items()
-        }
+        sources = part_sources(parts)
         starts = list(accumulate((len(member.classifier.members) for member in self.pool), initial=0))
         context = {"pool": self.pool, "combiner": self.combiner, "starts": starts, "array": c_array}
         return sources | {"hif_classifier.c": render("hif_ensemble.c.j2", model=model, **context)}

@@ -8,6 +8,10 @@ from hifrelay.codegen.features.definition import Feature, FeatureSet, FrontEnd
 _MODULES = {
     "default": "feeder",
     "paper": "feeder",
+    "recurrence": "recurrence",
+    "recurrence-matrix": "recurrence",
+    "recurrence-paper": "recurrence",
+    "scalogram": "scalogram",
     "sequence": "sequence",
     "series-arc": "series_arc",
     "series-arc-paper": "series_arc",

@@ -8,6 +8,7 @@ from hifrelay.train.methods import TrainingSet
 SELECTORS = {
     "fisher": "filters:FisherSelector",
     "fisher-mi": "wrappers:FisherMISelector",
+    "forest": "forest:ForestSelector",
     "mrmr": "filters:MRMRSelector",
     "relieff": "filters:ReliefFSelector",
     "pruning": "wrappers:PruningSelector",

@@ -1,0 +1,114 @@
+#include "hif_differential_trip.h"
+
+#define STEP (HIF_VOTE_ONE / 2) /* the evidence of one unanimous step */
+#define ENOUGH (7 * STEP / 2)
+#define MOST_DOUBT (HIF_STEPS_PER_CYCLE * STEP)
+#define RESTRAINT_STEPS 2
+#define RMS_OF_PEAK_Q15 23170
+#define TRIPS_BY_CLASSIFIER 1
+#define TRIPS_BY_RESTRAINT 2
+
+static int32_t vote_for(const hif_decision *decision, int label)
+{
+    return label < 0 ? 0 : decision->votes[label];
+}
+
+/* The phases whose differential is above the pickup, and no mere echo of a larger one. */
+static unsigned faulted_phases(const hif_extractor *line, const hif_settings *settings)
+{
+    const int32_t echo = line->differential[hif_largest(line->differential)] >> 2;
+    unsigned phases = 0;
+    for (int phase = 0; phase < HIF_PHASES; phase++) {
+        phases |= (unsigned)(line->differential[phase] > hif_max(settings->differential_pickup, echo))
+                  << phase;
+    }
+    return phases;
+}
+
+/* A fault outside the line takes the evidence below zero, so a CT that then saturates has further to go.
+ * A fault that moves inside still trips, a cycle later. */
+static void weigh_votes(hif_supervisor *zone, const hif_decision *decision, bool above_pickup)
+{
+    const int32_t arc = vote_for(decision, HIF_CLASS_HIF), solid = vote_for(decision, HIF_CLASS_INTERNAL);
+    const int32_t margin = (above_pickup ? arc + solid : 0) - STEP;
+    const bool outside = vote_for(decision, HIF_CLASS_EXTERNAL) > STEP;
+    const int32_t least = outside ? -MOST_DOUBT : hif_min(zone->evidence + STEP / 4, 0);
+    zone->evidence = hif_clamp(zone->evidence + margin, least, ENOUGH);
+    zone->seen_outside |= zone->evidence <= -2 * STEP;
+    if (margin > 0) {
+        zone->arcing += arc - solid - (zone->arcing >> 3);
+    } else if (zone->evidence <= 0 && !zone->confirmed) {
+        zone->arcing = 0;
+    }
+}
+
+static void run_classifier(hif_supervisor *zone, const hif_extractor *line, const hif_settings *settings,
+                           hif_latch *latch, hif_decision *decision)
+{
+    const unsigned phases = faulted_phases(line, settings);
+    weigh_votes(zone, decision, phases != 0);
+    const int label = zone->arcing > 0 || HIF_CLASS_INTERNAL < 0 ? HIF_CLASS_HIF : HIF_CLASS_INTERNAL;
+    if (zone->evidence == ENOUGH) {
+        const int kind = HIF_KIND_FIRST_CLASS + label;
+        zone->confirmed = true;
+        if (zone->announced != label + 1) {
+            hif_report(decision, HIF_ELEMENT_CLASSIFIER, kind, HIF_LEVEL_ALARM, phases);
+            zone->announced = (uint8_t)(label + 1);
+        }
+        if (settings->differential_trip & TRIPS_BY_CLASSIFIER) {
+            hif_trip(latch, decision, HIF_ELEMENT_CLASSIFIER, kind, phases);
+        }
+    } else if (zone->evidence <= 0) {
+        zone->announced = 0;
+    }
+    /* The verdict names a fault inside the line only if the relay would trip for it. */
+    const int healthy = zone->seen_outside || HIF_CLASS_QUIET < 0 ? HIF_CLASS_EXTERNAL : HIF_CLASS_QUIET;
+    if (zone->confirmed || healthy >= 0) {
+        decision->verdict = (uint8_t)(zone->confirmed ? label : healthy);
+    }
+    for (int phase = 0; phase < HIF_PHASES; phase++) {
+        decision->percent[phase] =
+            (uint8_t)(phases >> phase & 1 ? 100 * hif_max(zone->evidence, 0) / ENOUGH : 0);
+    }
+}
+
+static int32_t operating_level(int32_t restraint, const hif_settings *settings)
+{
+    const int32_t beyond = hif_max(restraint - settings->restraint_knee, 0);
+    return hif_max(settings->differential_pickup, hif_mul_q15(restraint - beyond, settings->restraint_slope) +
+                                                      hif_mul_q15(beyond, settings->restraint_high_slope));
+}
+
+static void run_restraint(hif_supervisor *zone, const hif_extractor *line, const hif_settings *settings,
+                          hif_latch *latch, hif_decision *decision)
+{
+    unsigned phases = 0;
+    for (int phase = 0; phase < HIF_PHASES; phase++) {
+        const bool above = line->differential[phase] > operating_level(line->restraint[phase], settings);
+        zone->operating[phase] = above ? hif_min(zone->operating[phase] + 1, RESTRAINT_STEPS) : 0;
+        phases |= (unsigned)(zone->operating[phase] == RESTRAINT_STEPS) << phase;
+    }
+    if (phases && !zone->picked_up) {
+        hif_report(decision, HIF_ELEMENT_RESTRAINT, HIF_KIND_DIFFERENTIAL, HIF_LEVEL_PICKUP, phases);
+    }
+    zone->picked_up = phases != 0;
+    if (phases && settings->differential_trip & TRIPS_BY_RESTRAINT) {
+        hif_trip(latch, decision, HIF_ELEMENT_RESTRAINT, HIF_KIND_DIFFERENTIAL, phases);
+    }
+}
+
+void hif_supervise(hif_supervisor *zone, hif_extractor *line, const hif_settings *settings,
+                   const hif_verdict *verdict, hif_latch *latch, hif_decision *decision)
+{
+    (void)verdict;
+    if (HIF_HAS_CLASSIFIER && (HIF_CLASS_INTERNAL >= 0 || HIF_CLASS_HIF >= 0)) {
+        run_classifier(zone, line, settings, latch, decision);
+    }
+    run_restraint(zone, line, settings, latch, decision);
+    decision->outputs = (uint8_t)((zone->announced ? HIF_OUTPUT_ALARM : 0) | HIF_OUTPUT_HEALTHY);
+    decision->period = (uint32_t)settings->period;
+    decision->residual = (uint32_t)hif_mul_q15(line->residual, RMS_OF_PEAK_Q15);
+    for (int phase = 0; phase < HIF_PHASES; phase++) {
+        decision->current[phase] = (uint32_t)hif_mul_q15(line->local[phase], RMS_OF_PEAK_Q15);
+    }
+}
