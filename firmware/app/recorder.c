@@ -5,15 +5,15 @@
 #include "link.h"
 #include "uptime.h"
 
-#define BUFFER_SAMPLES 4608u
+#define BUFFER_SAMPLES 4608u /* more than RECORDER_IDLE_BYTES */
 #define BLOCK_FRAMES (BOARD_ADC_FRAMES / APP_RECORDER_DECIMATION)
 
 /* In frames: whole blocks, so that no block wraps. */
 #define CAPACITY (BUFFER_SAMPLES / (APP_WIRED_COUNT * BLOCK_FRAMES) * BLOCK_FRAMES)
 
 typedef struct {
-    int16_t samples[CAPACITY * APP_WIRED_COUNT]; /* a ring */
-    uint32_t next, filled, after_trigger;        /* in frames */
+    int16_t samples[BUFFER_SAMPLES];      /* a ring */
+    uint32_t next, filled, after_trigger; /* in frames */
     uint32_t id, period;
     unsigned level; /* HIF_LEVEL_INFO, which is 0, until triggered, and once released */
     uint64_t trigger_ms;
@@ -51,6 +51,7 @@ void recorder_restart(void)
 void recorder_add(const int16_t *frames)
 {
     int16_t *column = live->samples + live->next * APP_WIRED_COUNT;
+#pragma GCC unroll 1
     for (unsigned channel = 0; channel < APP_ADC_CHANNELS; channel++) {
         if (!(APP_WIRED_CHANNELS >> channel & 1u))
             continue;
@@ -82,6 +83,11 @@ void recorder_trigger(const hif_decision *decision, size_t frames_ago)
     for (unsigned index = 0; index < decision->event_count; index++)
         if (decision->events[index].level > live->level)
             live->level = decision->events[index].level;
+}
+
+void *recorder_idle_memory(void)
+{
+    return live->samples;
 }
 
 uint32_t recorder_held_id(void)

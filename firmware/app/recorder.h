@@ -14,6 +14,10 @@ void recorder_add(const int16_t *frames);
 /* Triggers on a pickup, alarm or trip in `decision`, made `frames_ago` before the end of the last block. */
 void recorder_trigger(const hif_decision *decision, size_t frames_ago);
 
+/* Memory for test mode, which the recorder does not need from recorder_restart until the next block. */
+#define RECORDER_IDLE_BYTES 8192u
+void *recorder_idle_memory(void);
+
 uint32_t recorder_held_id(void);
 void recorder_send(const record_request *asked);
 void recorder_release(uint32_t id);

@@ -5,15 +5,22 @@
 #include "link.h"
 #include "outputs.h"
 #include "playback.h"
+#include "recorder.h"
 #include "service.h"
 #include "uptime.h"
 
 /* Recent decisions, kept in case the line loses them. */
 #define HISTORY_DECISIONS (1u + 3072u / sizeof(hif_decision))
-static struct {
+typedef struct __attribute__((may_alias)) {
     uint32_t cycles;
     hif_decision decision;
-} history[HISTORY_DECISIONS];
+} kept_decision;
+typedef char history_fits[HISTORY_DECISIONS * sizeof(kept_decision) <= RECORDER_IDLE_BYTES ? 1 : -1];
+
+static kept_decision *kept(uint32_t number)
+{
+    return (kept_decision *)recorder_idle_memory() + number % HISTORY_DECISIONS;
+}
 
 static struct {
     bool active;
@@ -60,9 +67,9 @@ static void send_progress(void)
 
 static void send_decision(uint32_t number)
 {
-    size_t slot = number % HISTORY_DECISIONS;
-    decision_reply head = {test.run, number, history[slot].cycles};
-    link_reply(REPLY_DECISION, &head, sizeof head, &history[slot].decision, sizeof(hif_decision));
+    const kept_decision *slot = kept(number);
+    decision_reply head = {test.run, number, slot->cycles};
+    link_reply(REPLY_DECISION, &head, sizeof head, &slot->decision, sizeof(hif_decision));
 }
 
 static bool is_our_model(const uint8_t *hash)
@@ -107,9 +114,9 @@ void test_mode_feed(hif_relay *relay, const samples_request *samples, const uint
     if (samples->first_frame == test.progress.frames) {
         playback_load(coded, bytes, samples->frames);
         for (const hif_decision *decision; (decision = playback_next(relay, &test.cycles));) {
-            size_t slot = test.progress.decisions % HISTORY_DECISIONS;
-            history[slot].decision = *decision;
-            history[slot].cycles = test.cycles;
+            kept_decision *slot = kept(test.progress.decisions);
+            slot->decision = *decision;
+            slot->cycles = test.cycles;
             test.cycles = 0;
             if (test.drives_outputs)
                 outputs_set(decision->outputs & (HIF_OUTPUT_TRIP | HIF_OUTPUT_ALARM));

@@ -44,21 +44,19 @@ HIF_INLINE int top_bit(uint32_t value)
 #endif
 }
 
-/* For a quotient under 2^17. A core that cannot divide does so sooner this way than by its library. */
-static uint32_t divide(uint32_t numerator, uint32_t denominator)
+/* For a quotient under 2^bits and a denominator under 2^(32 - bits). A core that cannot divide does so
+ * sooner this way than by its library: the quotient's bits move in as the remainder's move out. */
+HIF_INLINE uint32_t divide(uint32_t numerator, uint32_t denominator, int bits)
 {
 #ifdef __ARM_ARCH_6M__
-    uint32_t quotient = 0;
+    const uint32_t top = denominator << (bits - 1), taken = 2 * top - 1;
     HIF_UNROLL(17)
-    for (int bit = 16; bit >= 0; bit--) {
-        quotient *= 2;
-        if (numerator >> bit >= denominator) {
-            numerator -= denominator << bit;
-            quotient++;
-        }
+    for (int bit = 0; bit < bits; bit++) {
+        numerator = 2 * numerator - (numerator >= top ? taken : 0);
     }
-    return quotient;
+    return numerator & ((UINT32_C(1) << bits) - 1);
 #else
+    (void)bits;
     return numerator / denominator;
 #endif
 }
@@ -91,7 +89,7 @@ hif_polar hif_to_polar(hif_phasor z)
         polar.angle += (uint32_t)sign * cordic_angles[i];
     }
     /* Under 1/128 rad is left, so one division does the work of a dozen more steps. */
-    const int32_t rest_size_q20 = (int32_t)divide((uint32_t)hif_abs(y) * 64, (uint32_t)x >> 14);
+    const int32_t rest_size_q20 = (int32_t)divide((uint32_t)hif_abs(y) * 64, (uint32_t)x >> 14, 15);
     const int32_t rest_q20 = y < 0 ? -rest_size_q20 : rest_size_q20;
     polar.angle += (uint32_t)(rest_q20 * TURNS_PER_RADIAN_Q12);
     x += (y >> 8) * rest_q20 >> 13;
@@ -147,6 +145,6 @@ int32_t hif_ratio_q15(int32_t numerator, int32_t denominator)
     }
     const int shift = hif_max(0, top_bit((uint32_t)denominator) - 14);
     const uint32_t size =
-        divide((uint32_t)(hif_abs(numerator) >> shift) << 15, (uint32_t)(denominator >> shift));
+        divide((uint32_t)(hif_abs(numerator) >> shift) << 15, (uint32_t)(denominator >> shift), 17);
     return numerator < 0 ? -(int32_t)size : (int32_t)size;
 }

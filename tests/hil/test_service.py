@@ -103,13 +103,16 @@ def test_a_test_moves_the_trip_pin_only_if_asked(start_device, model, drive_outp
     assert not device.pins[-1][1] & TRIP
 
 
-def test_a_latched_trip_outlasts_a_test(start_device, model):
+def test_a_latched_trip_and_its_record_outlast_a_test(start_device, model, tmp_path):
     device = start_device(adc=heavy_fault(), speed=2)
     wait_for(lambda: first_frame(device.pins, TRIP))
     with open_target(model, port=device.url) as target:
         assert not target.run(prepare(feeder(), model))["outputs"][-1] & TRIP
     tripped = [bool(outputs & TRIP) for _, outputs in device.pins]
     assert tripped == sorted(tripped)
+    with open_monitor(model, None, device.url, tmp_path) as monitor:
+        phase_b = comtrade.load(str(monitor.poll().records[0])).analog[1]
+    assert np.max(np.abs(phase_b)) == pytest.approx(100 * 2**0.5, rel=0.02)
 
 
 def test_test_mode_times_out_though_the_line_is_busy(start_device, model, tmp_path):

@@ -13,9 +13,13 @@ void *memcpy(void *restrict to, const void *restrict from, size_t count)
 {
     size_t done = 0;
     if (((uintptr_t)to | (uintptr_t)from) % sizeof(word) == 0) {
-        for (; done + sizeof(word) <= count; done += sizeof(word)) {
-            *(volatile word *)((char *)to + done) = *(const word *)((const char *)from + done);
+        volatile word *next_to = to;
+        const word *next_from = from;
+#pragma GCC unroll 4
+        for (size_t words = count / sizeof(word); words; words--) {
+            *next_to++ = *next_from++;
         }
+        done = count - count % sizeof(word);
     }
     for (; done < count; done++) {
         ((volatile char *)to)[done] = ((const char *)from)[done];

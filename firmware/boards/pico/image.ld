@@ -1,5 +1,6 @@
-/* RP2040 with 2 MiB of flash. A miss in the flash cache costs about 100 cycles, so code runs from RAM unless
- * it is listed below: start-up, the serial protocol, and most of what runs once for each decision. */
+/* RP2040 with 2 MiB of flash. A miss in the flash cache costs about 100 cycles, so interrupt handlers,
+ * the code that touches every sample and the shared arithmetic run from RAM. So does enough of the work of
+ * each line cycle for the rest to fit the 16 KiB cache. */
 /* The regions are oversize so that a large model links; the builder then refuses it with its true size. */
 MEMORY
 {
@@ -22,12 +23,27 @@ SECTIONS
     .data : {
         data_start = .;
         KEEP(*(.vectors))
-        *(EXCLUDE_FILE(*startup.o *clocks.o *pins.o *watchdog.o *main.o *self_test.o *playback.o *test_mode.o
-                       *link.o *framing.o *crc32.o *sample_coding.o *event_log.o *classifier.o *features.o
-                       *fault_type.o *arcing.o *overcurrent.o *protection.o *spell.o *input_check.o *event.o
-                       *change.o *meter.o *bands.o *model.o)
-          .text*)
-        *(EXCLUDE_FILE(*self_test.o *playback.o *classifier.o *model.o) .rodata*)
+        *bank.o(.text*)
+        *sampler.o(.text*)
+        *blocks.o(.text*)
+        *relay.o(.text*)
+        *feeder.o(.text*)
+        *series.o(.text*)
+        *change.o(.text*)
+        *common.o(.text*)
+        *pulses.o(.text*)
+        *spectrum.o(.text* .rodata*)
+        *math.o(.text* .rodata*)
+        *adc_input.o(.text*)
+        *recorder.o(.text.recorder_add)
+        *service.o(.text*)
+        *uptime.o(.text*)
+        *adc.o(.text*)
+        *uart.o(.text*)
+        *serial.o(.text*)
+        *tick.o(.text*)
+        *idle.o(.text*)
+        *memory.o(.text*)
         *(.data*)
         . = ALIGN(8);
         data_end = .;
