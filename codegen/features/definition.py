@@ -16,7 +16,7 @@ class FrontEnd(Schema):
 
     rate_hz: int = Field(24_000, ge=4_000, le=200_000)
     line_hz: float = Field(50.0, ge=45, le=65)  # where frequency tracking starts
-    channels: tuple[str, ...] = Field(("ia", "ib", "ic"), min_length=1, max_length=8)
+    channels: tuple[str, ...] = Field(("ia", "ib", "ic"), min_length=1, max_length=9)
     full_scale_a: float = Field(1500.0, gt=0, le=1e7)
     adc_bits: int = Field(12, ge=8, le=16)
     residual_full_scale_a: float | None = Field(None, gt=0, le=1e7)

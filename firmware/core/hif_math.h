@@ -59,6 +59,11 @@ static inline int32_t hif_median(int32_t a, int32_t b, int32_t c)
     return hif_max(hif_min(a, b), hif_min(hif_max(a, b), c));
 }
 
+static inline int32_t hif_median_of_five(int32_t a, int32_t b, int32_t c, int32_t d, int32_t e)
+{
+    return hif_median(hif_max(hif_min(a, b), hif_min(c, d)), hif_min(hif_max(a, b), hif_max(c, d)), e);
+}
+
 /* value * factor / 2^15, for |factor| <= 2^15 and |value| < 2^30. */
 static inline int32_t hif_mul_q15(int32_t value, int32_t factor)
 {
