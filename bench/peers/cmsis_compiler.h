@@ -12,6 +12,7 @@
 
 #ifdef __ARM_FEATURE_DSP
 #define __SSAT __ssat
+#define __SMUAD __smuad
 #define __SMLAD __smlad
 #define __SMLALD __smlald
 #define __QADD __qadd
