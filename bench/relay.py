@@ -1,8 +1,9 @@
 """The whole relay beside the same relay built from CMSIS-DSP and an emlearn forest, in emulated instructions.
 
-The peer takes its wavelet bank, harmonics, polar forms, sines and logarithms from CMSIS-DSP. For the rest,
-such as following the load and the protection elements, it runs our C, compiled with its own flags.
-The specialised peer is harder to beat: it inlines the bank's kernels, and keeps our phasor arithmetic.
+Both compute the shipped model's features, and are trained on the microgrid study. The peer takes its wavelet
+bank, harmonics, polar forms, sines and logarithms from CMSIS-DSP. For the rest, such as following the load
+and the protection elements, it runs our C, compiled with its own flags. The specialised peer is harder to
+beat: it inlines the bank's kernels, and keeps our phasor arithmetic.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,9 +19,10 @@ from bench.row import Row
 from hifrelay.base.errors import CheckError
 from hifrelay.base.progress import track
 from hifrelay.codegen.boards import BOARDS, Board
+from hifrelay.codegen.features import feature_set
 from hifrelay.codegen.layout import STEP_ACTIVE
 from hifrelay.codegen.library import library_sources
-from hifrelay.codegen.model import Model
+from hifrelay.codegen.model import Model, load_model
 from hifrelay.hil.counting import Program
 from hifrelay.host.relay import Relay
 from hifrelay.host.stimulus import Stimulus, prepare
@@ -125,7 +127,10 @@ def _board_rows(
 
 def run() -> Iterator[Row]:
     training = Simulation(load_study("microgrid", seed=TRAINING_SEED, per_class=TRAINING_PER_CLASS))
-    trainer = Trainer(list(track(training, "Simulating")), Recipe())
+    shipped = load_model()
+    computable = feature_set(shipped.feature_set).computable
+    unused = {feature.name for feature in computable} - {feature.name for feature in shipped.features}
+    trainer = Trainer(list(track(training, "Simulating")), Recipe(omit=tuple(unused)))
     model = trainer.fit()
     records = list(Simulation(load_study("microgrid", seed=TEST_SEED, per_class=TEST_PER_CLASS)))
     stimuli = [prepare(record.recording, model) for record in records]
