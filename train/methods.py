@@ -55,6 +55,9 @@ def _combined(form: str, summary: str) -> Method:
 
 METHODS = {
     "vote": _rules("vote", "decision table, JRip and PART on Fayyad-Irani bins", discretise="ordered"),
+    "screened-vote": Method(
+        "the vote, with boosted rules that judge arcs; for service", "hifrelay.train.screening:screened_vote"
+    ),
     "vote-nominal": _rules(
         "vote",
         "the same as WEKA runs it, with bins as unordered categories",

@@ -13,12 +13,14 @@ from hifrelay.codegen.classifiers.floats import FloatModel
 from hifrelay.codegen.classifiers.neighbours import Neighbours
 from hifrelay.codegen.classifiers.network import Network
 from hifrelay.codegen.classifiers.rules import Rules
+from hifrelay.codegen.classifiers.screened import ScreenedRules
 from hifrelay.codegen.classifiers.stages import Stages
 from hifrelay.codegen.classifiers.trees import Trees
 from hifrelay.codegen.classifiers.votes import MISSING, VOTE_ONE
 
 Classifier = Annotated[
-    Rules | Network | Trees | Neighbours | Ensemble | Stages | FloatModel, Field(discriminator="kind")
+    Rules | ScreenedRules | Network | Trees | Neighbours | Ensemble | Stages | FloatModel,
+    Field(discriminator="kind"),
 ]
 
 __all__ = ["MISSING", "VOTE_ONE", "Classifier", "Rules"]
