@@ -1,13 +1,12 @@
 """One random forest as our C, emlearn's and micromlgen's: flash, and mean instructions on unseen rows.
 
-Ours is built as firmware is. Each peer gets whichever compiler and level make it fastest.
+Ours is built as firmware is. Each peer gets whichever compiler makes it fastest.
 """
 
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from itertools import product
 
 import numpy as np
 from micromlgen import port
@@ -28,7 +27,7 @@ from hifrelay.train.pool.trees import lower_forest
 
 SIZES = ((10, 32), (30, 64), (30, 256))  # trees, and the most leaves in each; the last is `train`'s
 TEST_ROWS, SEED = 400, 21
-PEER_BUILDS = tuple(product(("zig", "gcc"), ("-O2", "-Os")))
+PEER_BUILDS = (("zig", "-O2"), ("gcc", "-O2"))  # -Os is slower with either
 _OURS = """#include "hif_votes.h"
 int classify(const hif_feature *x)
 {
