@@ -9,6 +9,8 @@ from hifrelay.base.errors import InputError
 PAPERS = (
     "hif-ensemble",
     "multiple-classifiers",
+    "recurrence",
+    "scalogram-cnn",
     "series-arc",
 )
 

@@ -1,11 +1,9 @@
 """Section 4 of Qin et al. (2024), on selecting features for series arcs, and what it leaves untested."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
@@ -15,15 +13,14 @@ from hifrelay.base.progress import track
 from hifrelay.codegen.model import Model
 from hifrelay.host.relay import Relay
 from hifrelay.sim.appliances import ApplianceName
-from hifrelay.sim.dataset import DataSet, write_dataset
-from hifrelay.sim.parallel import simulate
-from hifrelay.sim.simulation import Simulation
+from hifrelay.sim.dataset import DataSet
 from hifrelay.sim.study import load_study
 from hifrelay.train.break_times import Trial, arc_trials, trip_scores
 from hifrelay.train.crossval import Fold, make_folds
 from hifrelay.train.fitting import Recipe, Trainer
 from hifrelay.train.reproduce import Plan, Row
 from hifrelay.train.reproduce.arc_features import read_arc_features, recorded_rows
+from hifrelay.train.reproduce.simulated import simulated
 
 TEST_SHARE = 500 / 1700
 FOLDS = 3  # where the paper has no say
@@ -58,13 +55,8 @@ def reproduce(plan: Plan) -> Iterator[Row]:
     yield from recorded_rows(recorded)
 
 
-@contextmanager
-def _simulated(name: str, plan: Plan) -> Iterator[DataSet]:
-    study = load_study(name, seed=plan.seed, per_class=plan.per_class)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "study.hifdata"
-        write_dataset(path, study, simulate(Simulation(study)))
-        yield DataSet(path)
+def _simulated(name: str, plan: Plan) -> AbstractContextManager[DataSet]:
+    return simulated(load_study(name, seed=plan.seed, per_class=plan.per_class))
 
 
 def _fit(trainer: Trainer, recipe: Recipe, records: np.ndarray) -> Model:
