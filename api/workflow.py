@@ -42,7 +42,7 @@ def simulate(
 def train(
     data: DataLike,
     *,
-    method: str = "vote",
+    method: str = "default",
     features: str = "default",
     select: str | None = None,
     seed: int = 0,
@@ -71,7 +71,7 @@ def cross_validate(
     *,
     folds: int = 10,
     repeats: int = 1,
-    method: str = "vote",
+    method: str = "default",
     features: str = "default",
     select: str | None = None,
     seed: int = 0,

@@ -39,7 +39,12 @@ Report = Annotated[
     Path | None,
     typer.Option("--report", metavar="FILE.html", help="Also write an HTML page.", callback=_page_path),
 ]
-Method = Annotated[str, typer.Option("--method", help="The classifier; a wrong name lists them all.")]
+Method = Annotated[
+    str,
+    typer.Option(
+        "--method", help="The classifier; a wrong name lists them all. Default: the study's own, or vote."
+    ),
+]
 Pool = Annotated[
     str | None, typer.Option("--pool", help="An ensemble's members: methods like forest,knn,part, or paper.")
 ]

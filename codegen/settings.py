@@ -25,7 +25,7 @@ CURVES = {
     "ieee-extremely": (28.2, 0.1217, 2.0),
 }
 
-# By sensitivity: the HIF vote above which evidence grows, and the unanimous cycles that make an alarm.
+# By sensitivity: the vote for an arc that picks up, and the unanimous cycles that make an alarm.
 _DIAL = {
     1: (0.80, 40),
     2: (0.72, 30),
@@ -39,7 +39,6 @@ _DIAL = {
     10: (0.20, 3),
 }
 SENSITIVITIES = tuple(_DIAL)
-_PICKUP_CYCLES = 1.0
 _ARC_TRIPS = ("never", "downed-conductor", "always")
 _DIFFERENTIAL_TRIPS = ("never", "classifier", "restraint", "either")
 
@@ -185,7 +184,6 @@ def _dial_values(sensitivity: int) -> dict[str, int]:
     vote, alarm_cycles = _DIAL[sensitivity]
     return {
         "arc_vote": round(vote * 32768),
-        "arc_pickup": round(_PICKUP_CYCLES * 256),
         "arc_alarm": alarm_cycles * 256,
     }
 

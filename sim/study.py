@@ -30,6 +30,7 @@ class Study(Schema):
     version: int = VERSION
     name: str
     features: str = "default"  # the feature set that training uses unless it is told another
+    method: str = "vote"  # the same for the classifier
     seed: int = Field(1, ge=0)
     per_class: int = Field(120, ge=1, le=100_000)
     # The classes that have another number of records than `per_class`.

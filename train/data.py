@@ -12,6 +12,7 @@ from hifrelay.host.reading.options import DEFAULT_OPTIONS
 from hifrelay.host.recording import Record, Truth
 from hifrelay.host.stimulus import Stimulus, prepare, required_roles, table_stimulus
 from hifrelay.sim.dataset import DataSet, is_dataset
+from hifrelay.train.methods import DEFAULT_METHOD
 from hifrelay.train.tables import FeatureTable, encode_rows, is_table, read_table
 
 Data = Sequence[Record] | FeatureTable
@@ -50,12 +51,19 @@ def truths_of(data: Data) -> list[Truth]:
 
 def features_for(data: Data, asked: str = "default") -> str:
     """The feature set to train with. By default, simulated records get the one that their study names."""
-    if asked != "default":
-        return asked
+    return _studys_choice(data, "features", "default") if asked == "default" else asked
+
+
+def method_for(data: Data, asked: str = "default") -> str:
+    """The same for the method."""
+    return _studys_choice(data, "method", DEFAULT_METHOD) if asked == "default" else asked
+
+
+def _studys_choice(data: Data, field: str, otherwise: str) -> str:
     if isinstance(data, DataSet):
-        return str(data.settings.get("features", asked))
+        return str(data.settings.get(field, otherwise))
     study = getattr(data, "study", None)  # a simulation that was never written to a file
-    return study.features if study else asked
+    return getattr(study, field, otherwise)
 
 
 def source_of(data: Data) -> dict[str, object]:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.model import Model
-from hifrelay.train.data import Data, features_for, source_of, truths_of
-from hifrelay.train.methods import DEFAULT_METHOD, TrainingSet, find_method, fit_classifier
+from hifrelay.train.data import Data, features_for, method_for, source_of, truths_of
+from hifrelay.train.methods import TrainingSet, find_method, fit_classifier
 from hifrelay.train.selection import parse_selection, select_columns
 from hifrelay.train.steps import DEFAULT_STEPS_PER_RECORD, extract_steps
 from hifrelay.train.tables import FeatureTable, train_table
@@ -19,7 +19,7 @@ from hifrelay.train.tables import FeatureTable, train_table
 
 @dataclass(frozen=True)
 class Recipe:
-    method: str = DEFAULT_METHOD
+    method: str = "default"  # the study's own, or else the vote
     features: str = "default"  # the feature set; a table brings its own
     seed: int = 0
     omit: tuple[str, ...] = ()  # features of the set to leave out
@@ -32,6 +32,7 @@ class Trainer:
     """Extracts features once, and then fits a model on any subset of the records."""
 
     def __init__(self, data: Data, recipe: Recipe) -> None:
+        recipe = replace(recipe, method=method_for(data, recipe.method))
         find_method(recipe.method)
         if recipe.select is not None:
             parse_selection(recipe.select)

@@ -1,6 +1,5 @@
 """The `screened-vote` method, for a relay in service: the rule vote, with boosted rules that judge arcs."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from sklearn.ensemble import GradientBoostingClassifier
 
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers.screened import MAX_LEAVES, Screen, ScreenedRules
+from hifrelay.codegen.classifiers.trees import Tree
 from hifrelay.train.methods import TrainingSet
 from hifrelay.train.pool.search import take
 from hifrelay.train.pool.tree_lowering import lines, lower_tree, sklearn_nodes, to_scores
@@ -42,9 +42,7 @@ def _balanced_sample(data: TrainingSet) -> TrainingSet:
         return data
     chances = np.bincount(data.y)[data.y] ** -0.5
     draws = np.random.default_rng(data.seed).random(len(data.y))
-    return replace(
-        take(data, np.flatnonzero(draws < chances * VOTE_ROWS / chances.sum())), classes=data.classes
-    )
+    return take(data, np.flatnonzero(draws < chances * VOTE_ROWS / chances.sum()))
 
 
 def fit_screen(data: TrainingSet, arcs: list[int], trees: int, leaves: int) -> Screen:
@@ -66,7 +64,7 @@ def fit_screen(data: TrainingSet, arcs: list[int], trees: int, leaves: int) -> S
     lookalike = booster.predict_proba(X)[:, 1] * ~is_arc
     booster.set_params(n_estimators=trees).fit(X, is_arc, weights * (1 + LOOKALIKE_WEIGHT * lookalike))
 
-    def lowered(tree: Any) -> Any:
+    def lowered(tree: Any) -> Tree:
         scores = to_scores(booster.learning_rate * tree.tree_.value[:, 0]).clip(-32767, 32767)
         return lower_tree(sklearn_nodes(tree, lines(scores)))
 

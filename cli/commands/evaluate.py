@@ -15,7 +15,7 @@ def command(
         int | None, typer.Option(help="Cross-validate --method with this many folds, in place of --model.")
     ] = None,
     repeats: Annotated[int, typer.Option(min=1, max=100, help="Repeat the cross-validation.")] = 1,
-    method: options.Method = "vote",
+    method: options.Method = "default",
     pool: options.Pool = None,
     search: options.Search = 0,
     params: options.Params = None,

@@ -9,7 +9,7 @@ from hifrelay.cli import options, output
 def command(
     data: options.Data,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
-    method: options.Method = "vote",
+    method: options.Method = "default",
     pool: options.Pool = None,
     search: options.Search = 0,
     params: options.Params = None,
@@ -36,7 +36,7 @@ def command(
     summary = {
         "model": str(out),
         "hash": model.hash,
-        "method": method,
+        "method": model.provenance["method"],
         "records": len(examples),
         "classes": model.classes,
         "features": len(model.features),
@@ -46,7 +46,7 @@ def command(
     if json:
         output.print_json(summary)
     else:
-        print(f"Trained {method} on {len(examples)} records of {len(model.classes)} classes")
+        print(f"Trained {summary['method']} on {len(examples)} records of {len(model.classes)} classes")
         if select:
             print(f"Selected {', '.join(feature.name for feature in model.features)}")
         print(f"Wrote {out} (hash {model.hash[:16]})")

@@ -12,23 +12,27 @@ static int32_t class_vote(const hif_decision *decision, int class_index)
     return class_index < 0 ? 0 : decision->votes[hif_max(class_index, 0)];
 }
 
-/* What this cycle adds to the lead phase's evidence. */
-static int32_t weigh(const hif_change *change, const hif_settings *settings, const hif_decision *decision)
+/* The vote for an arc on the lead phase. Whatever the rules say, an HIF's current returns through earth. */
+static int32_t arc_vote(const hif_change *change, const hif_settings *settings, const hif_decision *decision)
 {
-    const hif_spectrum *lead = &change->signal[change->lead].mean,
-                       *residual = &change->signal[HIF_RESIDUAL].mean;
+    const hif_spectrum *lead = &change->signal[change->lead].mean;
+    const hif_spectrum *residual = &change->signal[HIF_RESIDUAL].mean;
     const int32_t size = hif_size(lead->harmonic[1]) + hif_spectrum_distortion(lead);
     const int32_t residual_distortion = hif_spectrum_distortion(residual);
-    /* Whatever the rules say, an HIF's current returns through the earth. */
     const bool earthed = hif_size(residual->harmonic[1]) + residual_distortion > size / 3 ||
                          residual_distortion > 2 * change->usual_residual.distortion;
     if (size < settings->arc_least || !earthed) {
-        return -FORGETTING;
+        return 0;
     }
-    const int32_t margin = class_vote(decision, HIF_CLASS_HIF) +
-                           class_vote(decision, HIF_CLASS_INTERMITTENT) - settings->arc_vote;
-    return margin > 0 ? hif_min(UNANIMOUS * margin / (HIF_VOTE_ONE - settings->arc_vote), UNANIMOUS)
-                      : FORGETTING * margin / settings->arc_vote;
+    return class_vote(decision, HIF_CLASS_HIF) + class_vote(decision, HIF_CLASS_INTERMITTENT);
+}
+
+/* Evidence grows with a vote more than halfway from the pickup's to a unanimous one. */
+static int32_t weigh(int32_t vote, const hif_settings *settings)
+{
+    const int32_t bar = (settings->arc_vote + HIF_VOTE_ONE) / 2, margin = vote - bar;
+    return margin > 0 ? hif_min(UNANIMOUS * margin / (HIF_VOTE_ONE - bar), UNANIMOUS)
+                      : FORGETTING * margin / bar;
 }
 
 static void watch_load(hif_arcing *element, const hif_meter *meter, const hif_settings *settings,
@@ -63,7 +67,7 @@ void hif_arcing_update(hif_arcing *element, const hif_meter *meter, const hif_ch
     if (decision->classified == HIF_STEP_TICK || context->faulted) {
         return;
     }
-    const int32_t lead_gain = weigh(change, settings, decision);
+    const int32_t vote = arc_vote(change, settings, decision), lead_gain = weigh(vote, settings);
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         hif_arcing_phase *state = &element->phase[phase];
         const uint8_t bit = (uint8_t)(1 << phase);
@@ -77,7 +81,9 @@ void hif_arcing_update(hif_arcing *element, const hif_meter *meter, const hif_ch
                              : phase == change->lead ? lead_gain
                                                      : -FORGETTING / 2;
         state->evidence = hif_clamp(state->evidence + gain, 0, settings->arc_alarm);
-        state->dropout_cycles = state->evidence ? DROPOUT_CYCLES : hif_max(state->dropout_cycles - 1, 0);
+        const bool suspect =
+            state->evidence || (phase == change->lead && vote > settings->arc_vote && !(context->dead & bit));
+        state->dropout_cycles = suspect ? DROPOUT_CYCLES : hif_max(state->dropout_cycles - 1, 0);
         if (state->dropout_cycles == 0) {
             element->picked_up &= (uint8_t)~bit;
         }
@@ -91,8 +97,8 @@ void hif_arcing_update(hif_arcing *element, const hif_meter *meter, const hif_ch
         state->alarm_frames =
             alarmed ? hif_min(state->alarm_frames + (meter->period >> 16), settings->arc_trip_delay) : 0;
 
-        hif_raise(&element->picked_up, state->evidence >= settings->arc_pickup, phase, decision,
-                  HIF_ELEMENT_ARCING, HIF_KIND_HIF, HIF_LEVEL_PICKUP);
+        hif_raise(&element->picked_up, suspect, phase, decision, HIF_ELEMENT_ARCING, HIF_KIND_HIF,
+                  HIF_LEVEL_PICKUP);
         hif_raise(&element->alarmed, state->evidence >= settings->arc_alarm, phase, decision,
                   HIF_ELEMENT_ARCING, HIF_KIND_HIF, HIF_LEVEL_ALARM);
         hif_raise(&element->downed, element->alarmed & bit && state->broken_cycles, phase, decision,

@@ -1,6 +1,7 @@
 """Grid search over the values that the multiple-classifier paper lists, less those that repeat another."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -122,4 +123,4 @@ def take(data: TrainingSet, rows: np.ndarray) -> TrainingSet:
     weight, groups = (
         None if each is None else np.asarray(each)[rows] for each in (data.sample_weight, data.groups)
     )
-    return TrainingSet(data.X[rows], data.y[rows], data.class_count, weight, groups, data.seed, data.nominal)
+    return replace(data, X=data.X[rows], y=data.y[rows], sample_weight=weight, groups=groups)
