@@ -8,7 +8,6 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from hifrelay.codegen.model import load_model
 from hifrelay.train import FisherMISelector, FisherSelector, MRMRSelector, PruningSelector, ReliefFSelector
-from hifrelay.train.selection import SELECTORS
 
 QUICK_MI = {"estimator": GaussianNB(), "random_state": 0}
 
@@ -127,7 +126,8 @@ def test_scikit_learns_own_checks(selector):
 
 
 @pytest.mark.parametrize(
-    ("name", "method"), [*zip(SELECTORS, ["tree", "ga-bp", "knn", "forest", "jrip"], strict=True)]
+    ("name", "method"),
+    [("fisher", "tree"), ("fisher-mi", "ga-bp"), ("mrmr", "knn"), ("relieff", "forest"), ("pruning", "jrip")],
 )
 def test_train_keeps_only_what_is_selected(cli, tmp_path, name, method):
     table, model = write_table(tmp_path / "t.csv", *copies(200)), tmp_path / "m.json"

@@ -13,12 +13,12 @@ from hifrelay.codegen.model import QUIET_CLASS
 from hifrelay.train.columns import Column
 from hifrelay.train.prediction import predict
 from hifrelay.train.reproduce import Row
-from hifrelay.train.selection import SELECTORS
 from hifrelay.train.tables import FeatureTable, train_table
 
 FILE = "Arc_Dataset.mat"
 FEATURES = ("variance", "stagnation time", "integral", "mean square", "fundamental", "third harmonic")
 LOADS = ("fan", "heating cable", "compressor", "connecting wire")  # each is healthy, and then arcing
+SELECTORS = ("fisher", "fisher-mi", "mrmr", "relieff", "pruning")
 KEPT = 3
 
 
