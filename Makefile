@@ -8,7 +8,7 @@ PORT_OPTION := $(if $(PORT),--port "$(PORT)")
 DEVICE_OPTIONS := $(MODEL_OPTION) $(SETTINGS_OPTION)
 DATA ?= build/unseen.hifdata
 
-.PHONY: setup demo firmware flash hil bench lint test test-slow lock
+.PHONY: setup demo firmware flash hil bench model field-trial lint test test-slow lock
 
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
@@ -40,6 +40,12 @@ hil: setup $(if $(filter build/unseen.hifdata,$(DATA)),build/unseen.hifdata)
 
 bench: setup
 	$(BIN)/python -m bench all
+
+model: .venv/installed
+	$(BIN)/python -m hifrelay.train.shipped
+
+field-trial: .venv/installed
+	$(BIN)/python -m bench.field $(MODEL_OPTION)
 
 # mypy and import-linter need the folders to sit under one named `hifrelay`.
 build/lint/hifrelay:

@@ -9,8 +9,8 @@ import numpy as np
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers import MISSING, Rules
 from hifrelay.codegen.classifiers.rules import Voter
+from hifrelay.codegen.classifiers.screened import Screen, ScreenedRules
 from hifrelay.codegen.classifiers.wording import condition_text, quantity
-from hifrelay.codegen.features import feature_set
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
 
@@ -40,6 +40,15 @@ class MemberRules:
 
 
 @dataclass(frozen=True)
+class ScreenRule:
+    """A rule of the arc screen. Every one that holds multiplies the odds of an arc by its `odds`."""
+
+    number: int
+    when: list[str]
+    odds: float
+
+
+@dataclass(frozen=True)
 class Listing:
     """`features` are those that some rule tests."""
 
@@ -48,11 +57,12 @@ class Listing:
     features: list[dict[str, str]]
     members: list[MemberRules]
     flash_bytes: int
+    screen: list[ScreenRule]
 
 
 @dataclass(frozen=True)
 class MemberVote:
-    """`values` are the features that the rule tests. `shared` says that other rules had a part in the vote."""
+    """`values` are the features that the rule tests. `shared`: other rules had a part in the vote."""
 
     name: str
     rule: RuleEntry
@@ -69,17 +79,20 @@ class Explanation:
     members: list[MemberVote]
     notes: tuple[str, ...] = ()
     label: str | None = None  # what the data says it is
+    screen: tuple[ScreenRule, ...] = ()  # those that held, strongest first
 
 
 def list_rules(model: Model) -> Listing:
     rules = _rules(model)
-    used = sorted(set().union(*(voter.features for voter in rules.voters)))
+    screen = rules.screen if isinstance(rules, ScreenedRules) else None
+    used = sorted(set(screen.features if screen else ()).union(*(voter.features for voter in rules.voters)))
     return Listing(
         model.hash,
         list(model.classes),
         [model.features[index].model_dump(include={"name", "unit", "description"}) for index in used],
         [MemberRules(voter.name, voter.form, _entries(model, voter)) for voter in rules.voters],
         rules.flash_bytes,
+        [_screen_rule(model, screen, rule) for rule in range(len(screen.scores))] if screen else [],
     )
 
 
@@ -137,6 +150,7 @@ def explain_recording(model: Model, recording: "Recording", settings: Settings |
         _shares(model, step["votes"]),
         _member_votes(model, step["features"], step["fired"]),
         stimulus.notes,
+        screen=_screen_rules_held(model, step["features"]),
     )
 
 
@@ -173,9 +187,22 @@ def _entries(model: Model, voter: Voter) -> list[RuleEntry]:
     ]
 
 
+def _screen_rule(model: Model, screen: Screen, rule: int) -> ScreenRule:
+    when = [condition_text(model, condition) for condition in screen.conditions(rule)]
+    return ScreenRule(rule + 1, when, screen.odds(rule))
+
+
+def _screen_rules_held(model: Model, features: np.ndarray) -> tuple[ScreenRule, ...]:
+    if not isinstance(model.classifier, ScreenedRules):
+        return ()
+    screen = model.classifier.screen
+    held = [_screen_rule(model, screen, rule) for rule in screen.holding(features.tolist())]
+    return tuple(sorted(held, key=lambda rule: -abs(np.log(rule.odds))))
+
+
 def _member_votes(model: Model, features: np.ndarray, fired: np.ndarray) -> list[MemberVote]:
     members = []
-    for voter, index in zip(_rules(model).voters, fired.tolist(), strict=True):
+    for voter, index in zip(_rules(model).voters, fired.tolist(), strict=False):
         votes = voter.outcomes[index].votes
         if (features.astype(np.int64) == MISSING).any():
             from hifrelay.train.rules.lowering import stored_votes

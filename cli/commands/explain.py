@@ -9,8 +9,9 @@ from hifrelay.cli import options
 from hifrelay.cli.output import note, print_json, print_table, printable
 
 if TYPE_CHECKING:
-    from hifrelay.train.explanation import Explanation, Listing, RuleEntry
+    from hifrelay.train.explanation import Explanation, Listing, RuleEntry, ScreenRule
 
+_STRONGEST = 5
 _HOW_READ = {"list": "the first that holds fires", "table": "the one that holds fires"}
 
 
@@ -73,6 +74,10 @@ def _print_rule(rule: "RuleEntry") -> None:
         _say(f"{'' if place else rule.number:>5}  {' ' if place < len(rule.when) else ''}{line}")
 
 
+def _print_screen_rule(rule: "ScreenRule") -> None:
+    _say(f"{rule.number:>5}  odds x {rule.odds:<6.3g} if {' and '.join(rule.when) or 'anything'}")
+
+
 def _print_listing(listing: "Listing") -> None:
     _say(f"Model {listing.hash[:16]}: {', '.join(listing.classes)}")
     _say(f"The members' probabilities are averaged. Flash: about {listing.flash_bytes / 1024:.1f} KiB.")
@@ -87,6 +92,12 @@ def _print_listing(listing: "Listing") -> None:
         _say(f"{member.name}: {len(member.rules)} rules; {_HOW_READ[member.form]}")
         for rule in member.rules:
             _print_rule(rule)
+    if listing.screen:
+        _say()
+        _say(f"arc screen: {len(listing.screen)} rules; each that holds changes the odds of an arc.")
+        _say("The screen sets the arc classes' share of the vote, and the members divide each share.")
+        for screen_rule in listing.screen:
+            _print_screen_rule(screen_rule)
 
 
 def _print_explanation(found: "Explanation") -> None:
@@ -99,9 +110,14 @@ def _print_explanation(found: "Explanation") -> None:
         _print_rule(member.rule)
         for place, (name, value) in enumerate(member.values.items()):
             _say(f"{'' if place else 'here':>11} {name} = {value}")
+    if found.screen:
+        _say()
+        _say(f"arc screen, the strongest of {len(found.screen)} rules that held:")
+        for rule in found.screen[:_STRONGEST]:
+            _print_screen_rule(rule)
     columns = [*(member.probabilities for member in found.members), found.probabilities]
     print_table(
-        ("class", *(member.name for member in found.members), "average"),
+        ("class", *(member.name for member in found.members), "screened" if found.screen else "average"),
         (
             (name, *(f"{column[name]:.1%}" for column in columns))
             for name in sorted(found.probabilities, key=lambda name: -found.probabilities[name])

@@ -2,9 +2,11 @@
 
 A rule list takes the first rule that holds, so it cannot add up many weak signs, and rare healthy events
 slip through it. The screen is a set of rules that all count: small trees, whose leaves add to a score.
-It says how likely an arc is, and the vote shares that out among the arc classes and the rest among the others.
+It says how likely an arc is. The vote divides that among the arc classes, and the rest among the others.
 """
 
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -67,9 +69,23 @@ class Screen(Schema):
             rule -= len(tree.leaves or ())
         raise InputError(f"{NAME}: has no such rule")
 
+    def holding(self, features: Sequence[int]) -> Iterator[int]:
+        """The rule of each tree that holds for these features."""
+        first = 0
+        for tree in self.trees:
+            at = 0
+            while (at := tree.children(at)[features[tree.feature[at]] > tree.threshold[at]]) >= 0:
+                pass
+            yield first + ~at
+            first += len(tree.leaves or ())
+
+    @cached_property
+    def _odds(self) -> list[float]:
+        return [2 ** (score / SCORE_ONE) for score in self.scores]
+
     def odds(self, rule: int) -> float:
         """The factor by which a rule changes the odds of an arc."""
-        return 2 ** (self.scores[rule] / SCORE_ONE)
+        return self._odds[rule]
 
     def describe(self, model: "Model", rule: int) -> str:
         when = " and ".join(condition_text(model, each) for each in self.conditions(rule)) or "anything"
