@@ -175,9 +175,28 @@ def trip_tables(trips: Mapping[str, Any]) -> Iterator[Table]:
     )
 
 
+def differential_table(result: Mapping[str, Any]) -> Table:
+    return Table(
+        "Differential trips, by the classifier and by percentage restraint",
+        ("element", "class", "records", "would trip", "median", "worst"),
+        [
+            (
+                element,
+                label,
+                trips["records"],
+                trips["tripped"],
+                *(_milliseconds(trips[key]) for key in ("median_s", "worst_s")),
+            )
+            for element, by_class in result.get("differential", {}).items()
+            for label, trips in by_class.items()
+        ],
+    )
+
+
 def score_tables(result: Mapping[str, Any]) -> list[Table]:
     tables = [*verdict_tables(result), *(event_tables(result["events"]) if "events" in result else ())]
     tables += trip_tables(result["trips"]) if "trips" in result else ()
+    tables.append(differential_table(result))
     return [table for table in tables if table.rows]
 
 

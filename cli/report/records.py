@@ -9,6 +9,7 @@ from hifrelay.api.examples import Example
 from hifrelay.api.replayer import Replayed
 from hifrelay.api.trace import Trace, gravity
 from hifrelay.cli.report.page import Block, Card, Chart, Remark, Tone
+from hifrelay.cli.report.recurrence import recurrence_chart
 from hifrelay.cli.report.waveform import excerpt_chart, overview_chart
 from hifrelay.cli.score_tables import Table
 from hifrelay.codegen.model import QUIET_CLASS, Model
@@ -85,6 +86,8 @@ def _trace_blocks(trace: Trace, events: Sequence[Event], model: Model, onset_s: 
     if trace.duration_s > 1.01 * (trace.end_s - trace.start_s):
         blocks.append(Chart("", overview_chart(trace, events), wide=True))
     blocks.append(Chart("", excerpt_chart(trace, events, model.classes, onset_s), wide=True))
+    if "ia2" in trace.waves and len(trace.verdicts):
+        blocks.append(Chart("Recurrence plots, from the device's C", recurrence_chart(trace), wide=True))
     gravest = sorted(events, key=gravity, reverse=True)
     if events:
         rows = [

@@ -9,7 +9,7 @@ from hifrelay.base.progress import track
 from hifrelay.cli.output import percent
 from hifrelay.cli.report.charts import detection_chart, roc_chart
 from hifrelay.cli.report.page import Block, Chart, Remark, Section, Tile
-from hifrelay.cli.score_tables import Table, comparison_rows, event_tables, verdict_tables
+from hifrelay.cli.score_tables import Table, comparison_rows, differential_table, event_tables, verdict_tables
 from hifrelay.codegen.boards import find_board
 from hifrelay.codegen.image import Image
 from hifrelay.codegen.model import Model
@@ -68,7 +68,7 @@ def _commonest_errors(scores: Mapping[str, Any]) -> Table:
 
 
 def event_section(scores: Mapping[str, Any]) -> Section:
-    tables = event_tables(scores["events"]) if "events" in scores else ()
+    tables = [*(event_tables(scores["events"]) if "events" in scores else ()), differential_table(scores)]
     intro = "An alarm needs evidence over many cycles, so a record that ends soon after its onset shows none."
     return Section("Alarms and trips", [table for table in tables if table.rows], intro)
 

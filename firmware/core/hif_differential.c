@@ -50,6 +50,7 @@ static bool measure(hif_extractor *line, const hif_settings *settings)
 {
     hif_phasor residual = {0, 0};
     bool disturbed = false;
+    line->surged = false;
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         const hif_phasor local = fundamental(line->points[phase]);
         const hif_phasor remote = fundamental(line->points[HIF_PHASES + phase]);
@@ -59,11 +60,13 @@ static bool measure(hif_extractor *line, const hif_settings *settings)
         line->differential[phase] = hif_to_polar(differential).size;
         line->restraint[phase] = line->local[phase] + hif_to_polar(remote).size;
 
-        const int32_t change = line->restraint[phase] - line->usual_restraint[phase];
-        line->usual_restraint[phase] += line->started ? change >> USUAL_SHIFT : change;
-        disturbed |= line->differential[phase] > settings->differential_pickup;
-        disturbed |= line->started &&
-                     hif_abs(change) > (line->usual_restraint[phase] >> 2) + settings->differential_pickup;
+        int32_t *usual = &line->usual_restraint[phase];
+        *usual = line->started ? *usual : line->restraint[phase];
+        const int32_t change = line->restraint[phase] - *usual;
+        const int32_t notable = (*usual >> 2) + settings->differential_pickup;
+        *usual += change >> USUAL_SHIFT;
+        line->surged |= change > notable;
+        disturbed |= hif_abs(change) > notable || line->differential[phase] > settings->differential_pickup;
     }
     line->residual = hif_to_polar(residual).size;
     line->started = true;

@@ -17,6 +17,7 @@ typedef struct {
     int32_t oldest;      /* in `points` */
     int32_t due;         /* points until the next decision */
     bool started;
+    bool surged; /* some phase's restraint is a quarter above its usual */
     int32_t local[HIF_PHASES];
     int32_t differential[HIF_PHASES];
     int32_t restraint[HIF_PHASES]; /* the two ends' sizes, added */

@@ -1,8 +1,9 @@
 #include "hif_differential_trip.h"
 
 #define STEP (HIF_VOTE_ONE / 2) /* the evidence of one unanimous step */
-#define ENOUGH (7 * STEP / 2)
-#define MOST_DOUBT (HIF_STEPS_PER_CYCLE * STEP)
+#define ENOUGH (11 * STEP / 2)  /* a CT that starts out saturated can mislead for a whole cycle */
+#define STEPS_TO_NAME_OUTSIDE 3
+#define GUARDED_STEPS (60 * HIF_STEPS_PER_CYCLE)
 #define RESTRAINT_STEPS 2
 #define RMS_OF_PEAK_Q15 23170
 #define TRIPS_BY_CLASSIFIER 1
@@ -25,19 +26,29 @@ static unsigned faulted_phases(const hif_extractor *line, const hif_settings *se
     return phases;
 }
 
-/* A fault outside the line takes the evidence below zero, so a CT that then saturates has further to go.
- * A fault that moves inside still trips, a cycle later. */
-static void weigh_votes(hif_supervisor *zone, const hif_decision *decision, bool above_pickup)
+/* A fault outside the line shows before a CT saturates, and is remembered for when one does. */
+static void watch_outside(hif_supervisor *zone, const hif_extractor *line, const hif_decision *decision)
 {
-    const int32_t arc = vote_for(decision, HIF_CLASS_HIF), solid = vote_for(decision, HIF_CLASS_INTERNAL);
-    const int32_t margin = (above_pickup ? arc + solid : 0) - STEP;
     const bool outside = vote_for(decision, HIF_CLASS_EXTERNAL) > STEP;
-    const int32_t least = outside ? -MOST_DOUBT : hif_min(zone->evidence + STEP / 4, 0);
-    zone->evidence = hif_clamp(zone->evidence + margin, least, ENOUGH);
-    zone->seen_outside |= zone->evidence <= -2 * STEP;
+    zone->outside_steps = outside ? hif_min(zone->outside_steps + 1, STEPS_TO_NAME_OUTSIDE) : 0;
+    zone->seen_outside |= zone->outside_steps == STEPS_TO_NAME_OUTSIDE;
+    const bool guard = outside && (line->surged || zone->guarded_steps > 0);
+    zone->guarded_steps = guard ? GUARDED_STEPS : hif_max(zone->guarded_steps - 1, 0);
+}
+
+/* While guarded, a vote needs the backing of the currents, which a heavy fault that moves inside gives. */
+static void weigh_votes(hif_supervisor *zone, const hif_extractor *line, const hif_decision *decision,
+                        bool above_pickup)
+{
+    const int phase = hif_largest(line->differential);
+    const bool backed =
+        zone->guarded_steps == 0 || 4 * line->differential[phase] > 3 * line->restraint[phase];
+    const int32_t arc = vote_for(decision, HIF_CLASS_HIF), solid = vote_for(decision, HIF_CLASS_INTERNAL);
+    const int32_t margin = (above_pickup && backed ? arc + solid : 0) - STEP;
+    zone->evidence = hif_clamp(zone->evidence + margin, 0, ENOUGH);
     if (margin > 0) {
         zone->arcing += arc - solid - (zone->arcing >> 3);
-    } else if (zone->evidence <= 0 && !zone->confirmed) {
+    } else if (zone->evidence == 0 && !zone->confirmed) {
         zone->arcing = 0;
     }
 }
@@ -46,7 +57,8 @@ static void run_classifier(hif_supervisor *zone, const hif_extractor *line, cons
                            hif_latch *latch, hif_decision *decision)
 {
     const unsigned phases = faulted_phases(line, settings);
-    weigh_votes(zone, decision, phases != 0);
+    watch_outside(zone, line, decision);
+    weigh_votes(zone, line, decision, phases != 0);
     const int label = zone->arcing > 0 || HIF_CLASS_INTERNAL < 0 ? HIF_CLASS_HIF : HIF_CLASS_INTERNAL;
     if (zone->evidence == ENOUGH) {
         const int kind = HIF_KIND_FIRST_CLASS + label;
@@ -58,7 +70,7 @@ static void run_classifier(hif_supervisor *zone, const hif_extractor *line, cons
         if (settings->differential_trip & TRIPS_BY_CLASSIFIER) {
             hif_trip(latch, decision, HIF_ELEMENT_CLASSIFIER, kind, phases);
         }
-    } else if (zone->evidence <= 0) {
+    } else if (zone->evidence == 0) {
         zone->announced = 0;
     }
     /* The verdict names a fault inside the line only if the relay would trip for it. */
@@ -67,8 +79,7 @@ static void run_classifier(hif_supervisor *zone, const hif_extractor *line, cons
         decision->verdict = (uint8_t)(zone->confirmed ? label : healthy);
     }
     for (int phase = 0; phase < HIF_PHASES; phase++) {
-        decision->percent[phase] =
-            (uint8_t)(phases >> phase & 1 ? 100 * hif_max(zone->evidence, 0) / ENOUGH : 0);
+        decision->percent[phase] = (uint8_t)(phases >> phase & 1 ? 100 * zone->evidence / ENOUGH : 0);
     }
 }
 

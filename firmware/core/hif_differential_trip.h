@@ -8,7 +8,9 @@
 #include "hif_verdict.h"
 
 typedef struct {
-    int32_t evidence;              /* in votes; below zero after a fault outside the line */
+    int32_t evidence;              /* for a fault inside the line, in votes */
+    int32_t outside_steps;         /* in a row that voted for a fault outside it, up to a limit */
+    int32_t guarded_steps;         /* left of the caution that follows such a fault */
     int32_t arcing;                /* votes for an HIF less those for another internal fault, fading */
     int32_t operating[HIF_PHASES]; /* steps for which the restraint element has, up to a limit */
     bool confirmed;                /* a fault inside the line, ever */
