@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.progress import track
+from hifrelay.codegen.model import Model
 from hifrelay.host.recording import Truth
-from hifrelay.train.data import truths_of
+from hifrelay.train.data import Data, truths_of
 from hifrelay.train.fitting import Trainer
 from hifrelay.train.prediction import Predictions, predict
 
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
+Fitted = tuple[Model, NDArray[np.intp]]  # with the records that it has not seen
 
 
 def make_folds(truths: Sequence[Truth], folds: int, repeats: int = 1, seed: int = 0) -> list[Fold]:
@@ -42,11 +44,16 @@ def cross_validate(
     trainer: Trainer, folds: int = 10, repeats: int = 1, method: str | None = None
 ) -> Predictions:
     """Each fold's model is generated as C, compiled, and run on the records that it has not seen."""
+    return predict_folds(trainer.data, fit_folds(trainer, folds, repeats, method))
+
+
+def fit_folds(trainer: Trainer, folds: int, repeats: int = 1, method: str | None = None) -> list[Fitted]:
     pairs = make_folds(truths_of(trainer.data), folds, repeats, trainer.recipe.seed)
-    models = [trainer.fit(train, method) for train, _ in track(pairs, "Training folds", len(pairs))]
+    return [(trainer.fit(train, method), test) for train, test in track(pairs, "Training folds", len(pairs))]
+
+
+def predict_folds(data: Data, fitted: Sequence[Fitted]) -> Predictions:
     # Threads suffice: the time goes to the compiler and to C.
-    jobs = (
-        delayed(predict)(model, trainer.data, test) for model, (_, test) in zip(models, pairs, strict=True)
-    )
+    jobs = (delayed(predict)(model, data, test) for model, test in fitted)
     done = Parallel(2, prefer="threads", return_as="generator")(jobs)
-    return Predictions.joined(list(track(done, "Testing folds", len(pairs))))
+    return Predictions.joined(list(track(done, "Testing folds", len(fitted))))

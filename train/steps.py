@@ -21,6 +21,8 @@ from hifrelay.train.front_end import fit_front_end
 DEFAULT_STEPS_PER_RECORD = 16
 NOTICING_STEPS = 4
 AVERAGING_STEPS = 6
+CREST_STEP = "crest_step_over_noise"
+NOISE_CREST_STEP = 3.5  # white noise alone passes this in about one step in thirty
 ARC_CLASSES = ("hif", "intermittent_arc")
 KNOWN_ORDER = ("normal", "lg", "llg", "lllg", "ll", "hif", "load_switching", "capacitor_switching")
 
@@ -48,14 +50,17 @@ def extract_steps(
         features=tuple(feature for feature in definition.offered(front_end) if feature.name not in omit),
         classes=class_order(labels),
     )
-    return label_steps(track(records, "Computing features", len(records)), template, per_record, seed)
+    tracked = track(records, "Computing features", len(records))
+    return label_steps(tracked, template, per_record, seed, NOISE_CREST_STEP)
 
 
 def class_order(labels: set[str]) -> tuple[str, ...]:
     return (*(name for name in KNOWN_ORDER if name in labels), *sorted(labels - set(KNOWN_ORDER)))
 
 
-def label_steps(records: Iterable[Record], template: Model, per_record: int, seed: int) -> Steps:
+def label_steps(
+    records: Iterable[Record], template: Model, per_record: int, seed: int, least_crest_step: float = 0
+) -> Steps:
     relay, random = Relay(template), np.random.default_rng(seed)
     rows, classes, owners, last = [], [], [], []
     for index, record in enumerate(records):
@@ -66,6 +71,8 @@ def label_steps(records: Iterable[Record], template: Model, per_record: int, see
             raise InputError(f"{record.recording.name}: is too short to give any features")
         last.append(steps["features"][-1].copy())
         event, quiet = _sort_steps(steps, record.truth, stimulus.rate_hz)
+        if record.truth.label != QUIET_CLASS and record.truth.onset_s is not None:
+            event = event[_visible(steps[event], template, least_crest_step)]
         chosen = {record.truth.label: _sample(event, per_record, random)}
         if QUIET_CLASS in template.classes and record.truth.label != QUIET_CLASS:
             chosen[QUIET_CLASS] = _sample(quiet, per_record // 4, random)
@@ -96,6 +103,15 @@ def _sort_steps(steps: NDArray[np.void], truth: Truth, rate_hz: float) -> tuple[
         return every[after][min(AVERAGING_STEPS, after.sum() // 2) :], every[~after]
     absorbed = after & ~active & (truth.label not in ARC_CLASSES)  # an arc burns on, but a load is now normal
     return every[after & active], every[~after | absorbed]
+
+
+def _visible(steps: NDArray[np.void], template: Model, least_crest_step: float) -> NDArray[np.bool_]:
+    """An event that is lost in the noise would only teach the learners that noise is a fault."""
+    for column, feature in enumerate(template.features):
+        if feature.name == CREST_STEP and QUIET_CLASS in template.classes:
+            sizes = np.array([feature.physical(value) for value in steps["features"][:, column].tolist()])
+            return (steps["classified"] == STEP_ACTIVE) | (sizes > least_crest_step)
+    return np.ones(len(steps), bool)
 
 
 def _main_disturbance(active: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -201,6 +201,13 @@ class Rules(Schema):
                 f"{sizes.MAX_FLASH_BYTES // 1024} KiB; train with a larger min_weight or a smaller max_bytes"
             )
 
+    def alone(self, member: int) -> "Rules":
+        """One member, with the whole vote."""
+        voter = self.voters[member].model_dump()
+        for outcome in (*voter.get("rules", ()), *voter.get("rows", ()), voter["otherwise"]):
+            outcome["votes"] = [len(self.voters) * vote for vote in outcome["votes"]]
+        return Rules.model_validate({"voters": [voter]})
+
     def emit(self, model: "Model") -> dict[str, str]:
         """The C that defines `hif_classify`."""
         from hifrelay.codegen.classifiers.rules_c import emit

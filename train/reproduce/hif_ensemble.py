@@ -2,18 +2,22 @@
 
 import tempfile
 from collections.abc import Iterator
+from contextvars import Context
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from hifrelay.base.progress import track
+from hifrelay.codegen.classifiers import Rules
+from hifrelay.codegen.model import Model
 from hifrelay.sim.dataset import DataSet, write_dataset
 from hifrelay.sim.parallel import simulate
 from hifrelay.sim.simulation import Simulation
 from hifrelay.sim.study import load_study
-from hifrelay.train.crossval import cross_validate
+from hifrelay.train.crossval import fit_folds, predict_folds
 from hifrelay.train.fitting import Recipe, Trainer
 from hifrelay.train.float_baselines import BASELINES, cross_validate_baseline
 from hifrelay.train.metrics import HIF, classification_scores
@@ -21,6 +25,10 @@ from hifrelay.train.prediction import Predictions
 from hifrelay.train.reproduce import Plan, Row
 
 CLAIM_MARGIN = 0.02
+FOLDS = 10
+SEED = 3  # the features and defaults were developed on seeds 1 and 2
+WORTH_WORKERS = 20  # records a class
+MEMBERS = ("decision-table", "jrip", "part")
 
 
 @dataclass(frozen=True)
@@ -71,45 +79,84 @@ INDICES = {
 
 
 def reproduce(plan: Plan) -> Iterator[Row]:
-    rows: list[Row] = []
+    # The cases with most classifiers start first, so that the cores finish together.
+    cases = sorted(CASES, key=lambda case: -len(case.paper))
+    # A quick look is over before further processes would have compiled their own code.
+    workers = -1 if plan.per_class is None or plan.per_class >= WORTH_WORKERS else 1
+    done = Parallel(workers, return_as="generator")(delayed(_quiet_rows)(case, plan) for case in cases)
+    by_name = {c.name: rows for c, rows in zip(cases, track(done, "Reproducing", len(cases)), strict=True)}
+    for case in CASES:
+        yield from by_name[case.name]
+    yield _discretisation_gain(by_name[CASES[0].name])
+
+
+def _quiet_rows(case: Case, plan: Plan) -> list[Row]:
+    """An empty context has no progress bars."""
+    return Context().run(lambda: list(_case_rows(case, plan)))
+
+
+def _case_rows(case: Case, plan: Plan) -> Iterator[Row]:
+    seed = SEED if plan.seed is None else plan.seed
+    study = load_study(case.study, seed=seed, per_class=plan.per_class, snr_db=case.snr_db)
     with tempfile.TemporaryDirectory() as folder:
-        for case in track(CASES, "Reproducing the tables", len(CASES)):
-            study = load_study(case.study, seed=plan.seed, per_class=plan.per_class, snr_db=case.snr_db)
-            path = Path(folder) / "study.hifdata"
-            write_dataset(path, study, simulate(Simulation(study)))
-            rows += _case_rows(case, DataSet(path), plan.folds or 10)
-    yield from rows
-    yield from _discretisation_gain(rows)
-
-
-def _case_rows(case: Case, data: DataSet, folds: int) -> Iterator[Row]:
-    trainers = [Trainer(data, Recipe(features=name)) for name in ("default", "paper")]
+        path = Path(folder) / "study.hifdata"
+        write_dataset(path, study, simulate(Simulation(study), workers=1))
+        data, folds = DataSet(path), plan.folds or min(FOLDS, study.per_class)
+        ours, theirs = (
+            {key: _scores(found, data) for key, found in _predictions(case, data, features, folds)}
+            for features in ("default", "paper")
+        )
     for method, figures in case.paper.items():
         for discretised, paper in zip((False, True), figures, strict=True):
-            if paper is None:
-                continue
-            predictions = [_predict(trainer, method, discretised, folds) for trainer in trainers]
-            ours, theirs = (_scores(each, data) for each in predictions)
-            claims = {"accuracy": paper[0] / 100, "hif_success_rate": paper[1] / 100}
-            if case is CASES[0] and method == "vote":
-                claims |= INDICES[discretised]
-            name = f"{case.name}, {method}, {'discretised' if discretised else 'raw'}"
-            for metric, claim in claims.items():
-                notes = ["float, on each record's last step"] * (method in BASELINES)
-                notes += ["does not hold with its features"] * (theirs[metric] < claim - CLAIM_MARGIN)
-                notes += ["not reached with ours"] * (ours[metric] < claim - 1e-9)
-                headline = method == "vote" and case.snr_db is None and metric not in INDICES[True]
-                headline &= discretised or case.study != "microgrid-weather"
-                yield Row(name, metric, claim, ours[metric], headline, theirs[metric], "; ".join(notes))
-            if case.snr_db is not None:
-                metric = "hif_success_rate_from_1_a"
-                yield Row(name, metric, None, ours[metric], False, theirs[metric], "faults of 1 A or more")
+            if paper:
+                key = method, discretised
+                yield from _rows(case, *key, paper, ours[key], theirs[key])
 
 
-def _predict(trainer: Trainer, method: str, discretised: bool, folds: int) -> Predictions:
-    if method in BASELINES:
-        return cross_validate_baseline(trainer, method, discretised, folds)
-    return cross_validate(trainer, folds, method=method if discretised else f"{method}-raw")
+def _predictions(
+    case: Case, data: DataSet, features: str, folds: int
+) -> Iterator[tuple[tuple[str, bool], Predictions]]:
+    """As in the paper, the single rule learners are the ensemble's own members."""
+    trainer = Trainer(data, Recipe(features=features))
+    for discretised in (False, True) if case.paper["vote"][0] else (True,):
+        fitted = fit_folds(trainer, folds, method="vote" if discretised else "vote-raw")
+        for method in case.paper:
+            if method in BASELINES:
+                found = cross_validate_baseline(trainer, method, discretised, folds)
+            else:
+                found = predict_folds(data, [(_part_of(model, method), test) for model, test in fitted])
+            yield (method, discretised), found
+
+
+def _part_of(model: Model, method: str) -> Model:
+    assert isinstance(model.classifier, Rules)
+    return (
+        model if method == "vote" else model.replace(classifier=model.classifier.alone(MEMBERS.index(method)))
+    )
+
+
+def _rows(
+    case: Case,
+    method: str,
+    discretised: bool,
+    paper: tuple[float, float],
+    ours: dict[str, Any],
+    theirs: dict[str, Any],
+) -> Iterator[Row]:
+    claims = {"accuracy": paper[0] / 100, "hif_success_rate": paper[1] / 100}
+    if case == CASES[0] and method == "vote":
+        claims |= INDICES[discretised]
+    name = f"{case.name}, {method}, {'discretised' if discretised else 'raw'}"
+    for metric, claim in claims.items():
+        notes = ["float, on each record's last step"] * (method in BASELINES)
+        notes += ["does not hold with its features"] * (theirs[metric] < claim - CLAIM_MARGIN)
+        notes += ["not reached with ours"] * (round(ours[metric], 3) < round(claim, 3))
+        headline = method == "vote" and case.snr_db is None and metric not in INDICES[True]
+        headline &= discretised or case.study != "microgrid-weather"
+        yield Row(name, metric, claim, ours[metric], headline, theirs[metric], "; ".join(notes))
+    if case.snr_db is not None:
+        metric = "hif_success_rate_from_1_a"
+        yield Row(name, metric, None, ours[metric], False, theirs[metric], "faults of 1 A or more")
 
 
 def _scores(predictions: Predictions, data: DataSet) -> dict[str, Any]:
@@ -120,7 +167,7 @@ def _scores(predictions: Predictions, data: DataSet) -> dict[str, Any]:
     return classification_scores(predictions, truths) | {"hif_success_rate_from_1_a": rate}
 
 
-def _discretisation_gain(rows: list[Row]) -> Iterator[Row]:
+def _discretisation_gain(rows: list[Row]) -> Row:
     """The paper's central claim is that discretising first adds 3.75 points."""
     raw, binned = (row for row in rows if row.metric == "accuracy" and f"{CASES[0].name}, vote" in row.case)
     gains = {
@@ -128,4 +175,4 @@ def _discretisation_gain(rows: list[Row]) -> Iterator[Row]:
     }
     holds = max(gains["ours"], gains["ours_paper_features"]) > gains["paper"] - CLAIM_MARGIN
     note = "" if holds else "does not hold with either feature set"
-    yield replace(binned, metric="accuracy_gain_from_discretisation", headline=False, note=note, **gains)
+    return replace(binned, metric="accuracy_gain_from_discretisation", headline=False, note=note, **gains)
