@@ -40,7 +40,7 @@ class Linked:
         symbols = [
             (s["st_info"]["type"], Symbol(s["st_value"], s["st_size"], s.name))
             for table in elf.iter_sections("SHT_SYMTAB")
-            for s in table.iter_symbols()
+            for s in cast(SymbolTableSection, table).iter_symbols()
         ]
         self.objects = {symbol.name: symbol for kind, symbol in symbols if kind == "STT_OBJECT"}
         # Of two names for one function, the one with a size is kept.
