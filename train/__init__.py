@@ -12,6 +12,7 @@ _HOMES = {
     "DecisionTableClassifier": "rules.table",
     "FisherMISelector": "selection.wrappers",
     "FisherSelector": "selection.filters",
+    "ForestSelector": "selection.forest",
     "GeneticNetworkClassifier": "genetic_network",
     "JRipClassifier": "rules.jrip",
     "MDLDiscretiser": "rules.discretiser",
