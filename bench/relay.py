@@ -7,6 +7,7 @@ beat: it inlines the bank's kernels, and keeps our phasor arithmetic.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,16 +23,18 @@ from hifrelay.codegen.boards import BOARDS, Board
 from hifrelay.codegen.features import feature_set
 from hifrelay.codegen.layout import STEP_ACTIVE
 from hifrelay.codegen.library import library_sources
-from hifrelay.codegen.model import Model, load_model
+from hifrelay.codegen.model import Model
 from hifrelay.hil.counting import Program
 from hifrelay.host.relay import Relay
 from hifrelay.host.stimulus import Stimulus, prepare
 from hifrelay.sim.simulation import Simulation
 from hifrelay.sim.study import load_study
 from hifrelay.train.fitting import Recipe, Trainer
+from hifrelay.train.shipped import template
 
 TRAINING_SEED, TEST_SEED = 21, 22
 TRAINING_PER_CLASS, TEST_PER_CLASS = 60, 30
+TRIAL_FRAMES = 4800  # to choose among the peer's builds
 FOREST_SIZES = (1, 3, 5, 9, 17, 33, 65)
 
 _PHASOR_KERNELS = (
@@ -115,7 +118,8 @@ def _board_rows(
     for case, specialised in (("CMSIS-DSP and emlearn", False), ("the same, specialised", True)):
         builds = [peer for peer in PEER_BUILDS if peer.specialised == specialised]
         programs = {peer: _peer(library, board, peer) for peer in track(builds, f"{board.cpu}: {case}")}
-        best = min(builds, key=lambda peer: _run(programs[peer], model, stimuli[:1])[0])
+        trial = replace(stimuli[0], frames=stimuli[0].frames[:TRIAL_FRAMES])
+        best = min(builds, key=lambda peer: _run(programs[peer], model, [trial])[0])
         programs[best].instructions = 0
         theirs, peer_decisions = _run(programs[best], model, stimuli)
         agreement = _agreement(decisions, peer_decisions)
@@ -127,7 +131,7 @@ def _board_rows(
 
 def run() -> Iterator[Row]:
     training = Simulation(load_study("microgrid", seed=TRAINING_SEED, per_class=TRAINING_PER_CLASS))
-    shipped = load_model()
+    shipped = template()
     computable = feature_set(shipped.feature_set).computable
     unused = {feature.name for feature in computable} - {feature.name for feature in shipped.features}
     trainer = Trainer(list(track(training, "Simulating")), Recipe(omit=tuple(unused)))
@@ -137,5 +141,5 @@ def run() -> Iterator[Row]:
     labels = np.array([model.classes.index(record.truth.label) for record in records])
     library, accuracies = _equal_forest(trainer, model, stimuli, labels)
     for board in BOARDS.values():
-        # Classes take turns, so this is one record of each.
-        yield from _board_rows(board, model, library, stimuli[: len(model.classes)], accuracies)
+        # Classes take turns, so these are of four classes.
+        yield from _board_rows(board, model, library, stimuli[1:8:2], accuracies)
