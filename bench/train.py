@@ -16,7 +16,9 @@ from bench.weka import running_weka
 from hifrelay.cli.output import note
 from hifrelay.train.rules.vote import RuleVoteClassifier
 
-REPEATS = {1_000: 15, 10_000: 3, 100_000: 1}
+REPEATS = {1_000: 10, 10_000: 2, 100_000: 1}
+PATIENCE = 6  # WEKA needs many minutes for the largest size, and is stopped at this many times our time
+CASES = {"as WEKA": "nominal", "ordered bins": "ordered"}
 FEATURES, CLASSES, TEST_ROWS = 27, 8, 5_000
 FIRST_CALL = """
 import time, numpy
@@ -49,19 +51,24 @@ def run() -> Iterable[Row]:
             rows = np.r_[:size, -TEST_ROWS:0]
             weka.load(_write_arff(Path(folder) / "table.arff", X[rows], y[rows]))
             # The best of several runs, after the smaller sizes, leaves both sides compiled and warm.
-            fits = [weka.fit("vote-nominal", rows >= 0) for _ in range(repeats)]
-            weka_accuracy = np.mean(fits[0].probabilities.argmax(axis=1) == y[-TEST_ROWS:])
-            for bins, case in (("nominal", "as WEKA"), ("ordered", "ordered bins")):
-                vote = RuleVoteClassifier(discretise=bins)
-                seconds = min(_seconds_to_fit(vote, X[:size], y[:size]) for _ in range(repeats))
-                yield Row(
-                    f"{size:,} rows, {case}",
-                    seconds,
-                    min(fit.seconds for fit in fits),
-                    "s",
-                    f"accuracy {vote.score(X[-TEST_ROWS:], y[-TEST_ROWS:]):.1%} to {weka_accuracy:.1%}; "
-                    f"{sum(map(len, vote.members_.values()))} rules to {fits[0].rules}",
+            votes = {case: RuleVoteClassifier(discretise=bins) for case, bins in CASES.items()}
+            ours = {
+                case: min(_seconds_to_fit(vote, X[:size], y[:size]) for _ in range(repeats))
+                for case, vote in votes.items()
+            }
+            limit_s = PATIENCE * max(ours.values()) if size == max(REPEATS) else 1e9
+            fits = [weka.fit("vote-nominal", rows >= 0, limit_s=limit_s) for _ in range(repeats)]
+            theirs = "stopped unfinished, so the ratio is a lower bound"
+            if fits[0].rules:
+                accuracy = np.mean(fits[0].probabilities.argmax(axis=1) == y[-TEST_ROWS:])
+                theirs = f"{accuracy:.1%}, {fits[0].rules} rules"
+            for case, vote in votes.items():
+                accuracy, rules = (
+                    vote.score(X[-TEST_ROWS:], y[-TEST_ROWS:]),
+                    sum(map(len, vote.members_.values())),
                 )
+                remark = f"accuracy {accuracy:.1%}, {rules} rules; WEKA {theirs}"
+                yield Row(f"{size:,} rows, {case}", ours[case], min(fit.seconds for fit in fits), "s", remark)
 
 
 def _seconds_to_fit(vote: RuleVoteClassifier, X: np.ndarray, y: np.ndarray) -> float:

@@ -42,8 +42,9 @@ class Weka:
     def cuts(self, train: np.ndarray) -> list[list[float]]:
         return self._ask("cuts", _marks(train))
 
-    def fit(self, method: str, train: np.ndarray, seed: int = 1) -> Fit:
-        answer = self._ask("fit", method, _marks(train), str(seed))
+    def fit(self, method: str, train: np.ndarray, seed: int = 1, limit_s: float = 1e9) -> Fit:
+        """Past `limit_s` of CPU time, the fit has no rules and WEKA is gone."""
+        answer = self._ask("fit", method, _marks(train), str(seed), str(limit_s))
         return Fit(answer["seconds"], answer["rules"], np.array(answer["probabilities"]))
 
     def _ask(self, *request: str) -> Any:

@@ -7,6 +7,8 @@ import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.util.Arrays;
+import java.util.Timer;
+import java.util.TimerTask;
 import weka.classifiers.Classifier;
 import weka.classifiers.meta.FilteredClassifier;
 import weka.classifiers.meta.Vote;
@@ -73,12 +75,23 @@ public class WekaDriver {
     }
 
     // The time is this thread's alone, so WEKA is not charged for its garbage collector or compiler.
-    static String fit(String name, String marks, int seed) throws Exception {
+    // Past `limit` seconds it answers with no rules, and exits.
+    static String fit(String name, String marks, int seed, double limit) throws Exception {
         Instances train = part(marks, '1'), test = part(marks, '0');
         Classifier model = learner(name, seed);
         ThreadMXBean clock = ManagementFactory.getThreadMXBean();
-        long start = clock.getCurrentThreadCpuTime();
+        long start = clock.getCurrentThreadCpuTime(), thread = Thread.currentThread().getId();
+        Timer watch = new Timer(true);
+        watch.schedule(new TimerTask() {
+            public void run() {
+                double used = (clock.getThreadCpuTime(thread) - start) * 1e-9;
+                if (used < limit) return;
+                System.out.println("{\"seconds\": " + used + ", \"rules\": 0, \"probabilities\": []}");
+                Runtime.getRuntime().halt(0);
+            }
+        }, 500, 500);
         model.buildClassifier(train);
+        watch.cancel();
         double seconds = (clock.getCurrentThreadCpuTime() - start) * 1e-9;
         double[][] probabilities = new double[test.size()][];
         for (int row = 0; row < test.size(); row++) probabilities[row] = model.distributionForInstance(test.get(row));
@@ -98,7 +111,8 @@ public class WekaDriver {
             } else if (request[0].equals("cuts")) {
                 System.out.println(cuts(request[1]));
             } else {
-                System.out.println(fit(request[1], request[2], Integer.parseInt(request[3])));
+                double limit = Double.parseDouble(request[4]);
+                System.out.println(fit(request[1], request[2], Integer.parseInt(request[3]), limit));
             }
         }
     }

@@ -1,5 +1,7 @@
 #include "hif_verdict.h"
 
+#define LONG_STEPS 64 /* a disturbance this long replaces any earlier one */
+
 /* Adds the votes to totals that forget 1 / 2^shift a step, and returns the class that then leads. */
 static uint8_t add_votes(int32_t totals[HIF_CLASSES], const uint16_t *votes, int shift)
 {
@@ -29,11 +31,13 @@ void hif_verdict_update(hif_verdict *verdict, hif_decision *decision)
     /* An event stays the verdict when the feeder is quiet again. */
 #if HIF_CLASS_QUIET < 0 && HIF_RATE_HZ > 0
     const bool active = decision->classified == HIF_STEP_ACTIVE;
-    if (active || !verdict->disturbed) {
-        decision->verdict = add_votes(verdict->tally, decision->votes, active == verdict->active ? 4 : 0);
+    const bool begins = active && verdict->steps == 0;
+    const uint8_t most = add_votes(verdict->tally, decision->votes, begins ? 0 : 4);
+    verdict->steps = active ? verdict->steps + (verdict->steps < LONG_STEPS) : 0;
+    if (verdict->steps >= verdict->longest) {
+        verdict->longest = verdict->steps;
+        decision->verdict = most;
     }
-    verdict->active = active;
-    verdict->disturbed |= active;
 #else
     if (verdict->leader != HIF_CLASS_QUIET || !streaming) {
         decision->verdict = leader;
