@@ -13,6 +13,7 @@ typedef struct {
     int32_t dropout_cycles; /* left before the pickup ends */
     int32_t load;           /* followed slowly */
     int32_t broken_cycles;  /* left in which an alarm means a downed conductor */
+    bool voted;             /* in the last cycle */
 } hif_arcing_phase;
 
 typedef struct {

@@ -63,17 +63,22 @@ void hif_pulses_update(hif_pulses *element, const hif_meter *meter, const hif_sa
     const int32_t height = heights[lead];
     const int32_t load =
         hif_median(meter->fundamental[0].size, meter->fundamental[1].size, meter->fundamental[2].size);
-    /* Load blips are small, and often on two or three phases. A large pulse may be an arc between phases. */
-    const bool pulse = height > hif_max(settings->pulse_least, hif_max(6 * element->usual, load >> 4)) &&
-                       (ordinary < height - (height >> 2) || height > load >> 1) && !(ignored >> lead & 1) &&
+    /* Load blips are small, and mostly return through the other phases. A large pulse may do so too, as an
+     * arc between phases or on an unearthed feeder. */
+    const int32_t earthed = hif_abs(stray[0][at[lead]] + stray[1][at[lead]] + stray[2][at[lead]]);
+    const int32_t least = hif_max(settings->pulse_least, earthed > height >> 1 ? load >> 4 : load >> 3);
+    const bool pulse = height > hif_max(least, 6 * element->usual) && !(ignored >> lead & 1) &&
+                       (ordinary < height - (height >> 2) || height > load >> 1) &&
                        is_arc_pulse(stray[lead], at[lead]) && height > 3 * drift(sampler, lead);
-    element->usual +=
-        (hif_min(ordinary, 2 * element->usual + (settings->pulse_least >> 3)) - element->usual) >> 3;
+    /* One closing switch can disturb two cycles. */
+    const bool counts = pulse && !element->just_counted;
+    element->just_counted = counts;
+    element->usual += (hif_min(ordinary, 2 * element->usual + (least >> 3)) - element->usual) >> 3;
 
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         const uint8_t bit = (uint8_t)(1 << phase);
         element->frames_left[phase] = hif_max(element->frames_left[phase] - (meter->period >> 16), 0);
-        if (pulse && phase == lead) {
+        if (counts && phase == lead) {
             element->count[phase] = hif_min(element->count[phase] + 1, settings->pulse_count);
             element->frames_left[phase] = settings->pulse_reset;
         } else if (element->frames_left[phase] == 0) {

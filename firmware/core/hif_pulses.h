@@ -10,6 +10,7 @@ typedef struct {
     int32_t count[HIF_PHASES];
     int32_t frames_left[HIF_PHASES]; /* until the count clears */
     uint8_t picked_up, alarmed;      /* phase bits */
+    bool just_counted;
 } hif_pulses;
 
 /* Call every cycle. Phases in `ignored` count no pulse. */

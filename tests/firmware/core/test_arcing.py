@@ -25,7 +25,7 @@ def test_an_arc_alarms_on_its_phase_and_does_not_trip(rate_hz, load_a, hertz, ph
     assert (pickup.level, alarm.level) == ("pickup", "alarm")
     assert pickup.phases == alarm.phases == "abc"[phase]
     assert ONSET_S < pickup.time_s < alarm.time_s <= ONSET_S + 1
-    assert len(alarm.rules) == 3
+    assert alarm.rules[-1].startswith("arc screen: if ")
     assert not select(events, level="trip")
 
 
