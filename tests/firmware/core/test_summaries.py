@@ -82,7 +82,9 @@ def test_an_arc_under_the_noise_stands_out_and_noise_does_not(last_step, both_cr
     arc *= (TURNS > 12) * 0.15 / np.sqrt(np.mean(arc**2))
     healthy = phases(140, lag=0.4) + np.random.default_rng(0).normal(0, 1, (20, 3, len(TURNS)))
     arcing = [last_step(currents + np.outer([0, 0, 1], arc)) for currents in healthy]
-    assert max(last_step(currents)["crest_step_over_noise"] for currents in healthy) < 4.5
+    # The largest of some 200 independent normal values is about 2.7.
+    noise = [last_step(currents)["crest_step_over_noise"] for currents in healthy]
+    assert np.mean(noise) == pytest.approx(2.7, abs=0.3)
     # Told the shape, the onset and the load, a detector would reach 0.15 * sqrt(480 * 12 * 13 / 25) = 8.2.
     assert 0.7 * 8.2 < np.mean([found["crest_step_over_noise"] for found in arcing]) < 8.2
     assert np.median([found["crest_step_age"] for found in arcing]) == pytest.approx(13, abs=2)
