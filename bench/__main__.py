@@ -6,7 +6,19 @@ from dataclasses import asdict
 
 from hifrelay.cli.output import print_json, print_table
 
-NAMES = ("kernel", "relay", "forest", "selection", "arcs", "zones", "budget", "train", "simulate", "read")
+NAMES = (
+    "kernel",
+    "relay",
+    "forest",
+    "selection",
+    "arcs",
+    "differential",
+    "zones",
+    "budget",
+    "train",
+    "simulate",
+    "read",
+)
 
 parser = argparse.ArgumentParser(prog="python -m bench", description="Measure hifrelay beside a peer.")
 parser.add_argument("name", choices=(*NAMES, "all"))

@@ -34,6 +34,6 @@ def decide(program: Program, model: Model, stimulus: Stimulus) -> NDArray[np.voi
     program.call("relay_start", program.allocate(stimulus.config.tobytes()))
     program.instructions = before
     dtype, count = decision_dtype(model), len(stimulus.frames)
-    out = program.allocate(bytes(count // 64 * dtype.itemsize))
+    out = program.allocate(bytes(count // 15 * dtype.itemsize))
     made = program.call("relay_run", program.allocate(stimulus.frames.tobytes()), count, out)
     return np.frombuffer(program.read(out, made * dtype.itemsize), dtype)

@@ -35,6 +35,6 @@ def recurrence_chart(trace: Trace) -> Figure:
             matrices.distances_a[step], vmin=0, cmap=colormaps["viridis"].resampled(SHADES)
         )
         figure.colorbar(mesh, label="distance, A")
-        axes.set(aspect=1, xticks=range(0, 17, 4), yticks=range(0, 17, 4), ylabel="state")
+        axes.set(aspect=1, xticks=range(0, 17, 4), yticks=range(0, 17, 4), ylabel="state" * (not place))
         axes.set_title(f"the cycle to {end_s:.4f} s", size=9)
     return figure
