@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from hifrelay.codegen.features import feature_set
+from hifrelay.codegen.features import feature_set, recurrence
 from hifrelay.codegen.features.series_arc import ARC_CLASS
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
+from hifrelay.train import differential_trips
 from hifrelay.train.break_times import arc_trials, trip_scores
 from hifrelay.train.crossval import cross_validate
-from hifrelay.train.data import Data, source_of, truths_of
+from hifrelay.train.data import Data, method_for, source_of, truths_of
 from hifrelay.train.event_scores import NUISANCE_LABELS, event_scores
 from hifrelay.train.event_trials import run_trials
 from hifrelay.train.fitting import Recipe, Trainer
@@ -32,13 +33,21 @@ def evaluate_model(model: Model, data: Data, settings: Settings | None = None) -
     if feature_set(model.feature_set).supervisor == "hif_series_trip.h" and ARC_CLASS in model.classes:
         assert not isinstance(data, FeatureTable)
         result["trips"] = trip_scores(arc_trials(model, data, range(len(data)), settings))
+    if feature_set(model.feature_set).supervisor == recurrence.SUPERVISOR:
+        assert not isinstance(data, FeatureTable)
+        result["differential"] = differential_trips.trip_scores(model, data, settings)
     return result
 
 
 def evaluate_recipe(recipe: Recipe, data: Data, folds: int, repeats: int = 1) -> dict[str, Any]:
     """Scores of the verdicts under stratified cross-validation."""
     predictions = cross_validate(Trainer(data, recipe), folds, repeats)
-    plan = {"folds": folds, "repeats": repeats, "method": recipe.method, "seed": recipe.seed}
+    plan = {
+        "folds": folds,
+        "repeats": repeats,
+        "method": method_for(data, recipe.method),
+        "seed": recipe.seed,
+    }
     plan |= {"select": recipe.select} if recipe.select else {}
     return {"cross_validation": plan, "data": source_of(data)} | classification_scores(
         predictions, truths_of(data)
