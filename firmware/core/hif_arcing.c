@@ -83,9 +83,9 @@ void hif_arcing_update(hif_arcing *element, const hif_meter *meter, const hif_ch
         state->evidence = hif_clamp(state->evidence + gain, 0, settings->arc_alarm);
         const bool voted = phase == change->lead && vote > settings->arc_vote && !(context->dead & bit);
         /* The first cycle of almost any event is ragged, so one vote is not enough. */
-        const bool suspect = (voted && state->voted) || state->evidence > UNANIMOUS;
+        const bool suspect = state->evidence > (voted && state->voted ? UNANIMOUS / 2 : UNANIMOUS);
         state->voted = voted;
-        state->dropout_cycles = suspect ? DROPOUT_CYCLES : hif_max(state->dropout_cycles - 1, 0);
+        state->dropout_cycles = state->evidence ? DROPOUT_CYCLES : hif_max(state->dropout_cycles - 1, 0);
         if (state->dropout_cycles == 0) {
             element->picked_up &= (uint8_t)~bit;
         }

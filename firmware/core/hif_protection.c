@@ -9,8 +9,8 @@ static uint32_t rms(int32_t peak)
 }
 
 /* Reports the class of an episode that no element speaks for, such as a capacitor being switched. */
-static void announce(hif_supervisor *protection, const hif_change *change, const hif_verdict *verdict,
-                     hif_decision *decision)
+static void announce(hif_supervisor *protection, const hif_change *change, const hif_settings *settings,
+                     const hif_verdict *verdict, hif_decision *decision)
 {
     protection->announced = change->age > 1 && (protection->announced || protection->fault.phases);
     if (protection->announced || change->age < ANNOUNCING_STEPS ||
@@ -23,8 +23,12 @@ static void announce(hif_supervisor *protection, const hif_change *change, const
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         sizes[phase] = hif_size(change->signal[phase].onset);
     }
+    const int lead = hif_largest(sizes);
+    if (sizes[lead] < hif_max(settings->least_load >> 1, hif_size(change->signal[lead].before) >> 4)) {
+        return; /* household appliances would fill the log */
+    }
     for (int phase = 0; phase < HIF_PHASES; phase++) {
-        phases |= (unsigned)(sizes[phase] > sizes[hif_largest(sizes)] >> 1) << phase;
+        phases |= (unsigned)(sizes[phase] > sizes[lead] >> 1) << phase;
     }
     protection->announced = hif_report(decision, HIF_ELEMENT_CLASSIFIER,
                                        HIF_KIND_FIRST_CLASS + verdict->leader, HIF_LEVEL_INFO, phases);
@@ -43,7 +47,7 @@ static void supervise_cycle(hif_supervisor *protection, hif_extractor *feeder, c
     hif_arcing_update(&protection->arcing, meter, &feeder->change, settings, &context, latch, decision);
     feeder->change.held = protection->arcing.picked_up;
     if (HIF_HAS_CLASSIFIER) {
-        announce(protection, &feeder->change, verdict, decision);
+        announce(protection, &feeder->change, settings, verdict, decision);
     }
 
     decision->residual = rms(hif_size(meter->spectrum[HIF_RESIDUAL].harmonic[1]));

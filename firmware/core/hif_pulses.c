@@ -73,7 +73,9 @@ void hif_pulses_update(hif_pulses *element, const hif_meter *meter, const hif_sa
     /* One closing switch can disturb two cycles. */
     const bool counts = pulse && !element->just_counted;
     element->just_counted = counts;
-    element->usual += (hif_min(ordinary, 2 * element->usual + (least >> 3)) - element->usual) >> 3;
+    const bool starting = meter->halves < 14;
+    const int32_t limit = starting ? load >> 5 : 2 * element->usual + (least >> 3);
+    element->usual += (hif_min(ordinary, limit) - element->usual) >> (starting ? 1 : 3);
 
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         const uint8_t bit = (uint8_t)(1 << phase);
