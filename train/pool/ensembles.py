@@ -72,7 +72,7 @@ class Pool:
         for name in track(self.names, "Training the pool", len(self.names)):
             if len(np.unique(data.y)) < 2:
                 raise InputError("label: too few records to train a pool and hold some out")
-            params = {"search": self.search} if self.search else {}
+            params: dict[str, Any] = {"search": self.search} if self.search else {}
             fitted = fit_classifier(name, **vars(data), **params)
             members.append(Member.model_validate({"name": name, "classifier": fitted}))
         return tuple(members)

@@ -114,7 +114,9 @@ class RuleList:
             fired = fitted.vote(X, VOTE_ONE)[1]
             cells = np.bincount(fired * examples.class_count + y, weights, fitted.counts.size)
             counts = cells.reshape(fitted.counts.shape)
-            fitted = RuleList(fitted.rules, np.where(counts.any(axis=1)[:, None], counts, fitted.counts))
+            fitted = RuleList(
+                fitted.rules, np.where(counts.any(axis=1, keepdims=True), counts, fitted.counts)
+            )
             excess = fitted.flash_bytes - max_bytes
             if excess <= 0 or len(fitted) == 1:
                 return fitted
