@@ -86,6 +86,7 @@ SETTINGS = (
     _setting("restraint_slope", 0, 1 << 15, "differential over restraint that operates, Q15"),
     _setting("restraint_knee", 0, MAX_CURRENT, "the restraint at which the high slope begins"),
     _setting("restraint_high_slope", 0, 1 << 15, "Q15"),
+    _setting("restraint_steps", 1, 240, "quarter cycles in a row above the slope that operate"),
     _setting("curve", 0, 1 << 30, "travel a frame for each octave above pickup; 2^36 trips", CURVE_POINTS),
 )
 

@@ -96,6 +96,7 @@ class Differential(Schema):
     slope_percent: float = Field(20.0, ge=0, le=100)
     knee_a: float = Field(200.0, ge=0, le=1e6)
     high_slope_percent: float = Field(50.0, ge=0, le=100)
+    restraint_cycles: float = Field(0.5, ge=0.25, le=60)
 
 
 class Settings(Schema):
@@ -170,6 +171,7 @@ def lower_settings(settings: Settings, front_end: FrontEnd | None) -> np.void:
         "differential_trip": _DIFFERENTIAL_TRIPS.index(settings.differential.trip),
         "differential_pickup": peak(settings.differential.pickup_a),
         "restraint_slope": settings.differential.slope_percent / 100 * 32768,
+        "restraint_steps": 4 * settings.differential.restraint_cycles,
         "restraint_knee": peak(settings.differential.knee_a),
         "restraint_high_slope": settings.differential.high_slope_percent / 100 * 32768,
         "curve": _curve_travel(overcurrent, front_end.rate_hz),

@@ -38,7 +38,7 @@ _OF_CYCLE = (
     _share("offset", "the differential's mean over its peak"),
     _share("steepest", "largest step between points, over twice the peak"),
     log_feature("travel", "", "the steps between points added up, over the peak"),
-    # These two lead the ranking of the tsfresh pool, where the second is `change_quantiles`.
+    # These two rank high in the tsfresh pool, where the second is `change_quantiles`.
     log_feature("variance", "A^2", "variance of the differential"),
     log_feature("middle_change", "A", "mean step between points that lie between the 20% and 80% quantiles"),
     log_feature("roughness", "", "geometric mean of the second differences, over the peak"),

@@ -4,7 +4,6 @@
 #define ENOUGH (11 * STEP / 2)  /* a CT that starts out saturated can mislead for a whole cycle */
 #define STEPS_TO_NAME_OUTSIDE 3
 #define GUARDED_STEPS (60 * HIF_STEPS_PER_CYCLE)
-#define RESTRAINT_STEPS 2
 #define RMS_OF_PEAK_Q15 23170
 #define TRIPS_BY_CLASSIFIER 1
 #define TRIPS_BY_RESTRAINT 2
@@ -96,8 +95,8 @@ static void run_restraint(hif_supervisor *zone, const hif_extractor *line, const
     unsigned phases = 0;
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         const bool above = line->differential[phase] > operating_level(line->restraint[phase], settings);
-        zone->operating[phase] = above ? hif_min(zone->operating[phase] + 1, RESTRAINT_STEPS) : 0;
-        phases |= (unsigned)(zone->operating[phase] == RESTRAINT_STEPS) << phase;
+        zone->operating[phase] = above ? hif_min(zone->operating[phase] + 1, settings->restraint_steps) : 0;
+        phases |= (unsigned)(zone->operating[phase] == settings->restraint_steps) << phase;
     }
     if (phases && !zone->picked_up) {
         hif_report(decision, HIF_ELEMENT_RESTRAINT, HIF_KIND_DIFFERENTIAL, HIF_LEVEL_PICKUP, phases);

@@ -85,6 +85,12 @@ def test_the_restraint_characteristic(restraint_a, level_a, share):
     assert [event.element for event in trips(events)] == ["restraint"] * (share > 1)
 
 
+def test_the_restraint_element_waits_its_cycles():
+    recording = line(ia=sine(900, 0.1))
+    (soon,), (late,) = (trips(run(recording, trip="restraint", restraint_cycles=n)[1]) for n in (0.25, 3))
+    assert [soon.time_s, late.time_s] == pytest.approx([0.1 + CYCLE_S / 4, 0.1 + 3 * CYCLE_S])
+
+
 def test_the_second_stage_shares_out_the_first_stage_s_vote():
     """One row in four is outside, and one in three of the rest is an HIF."""
     stages = fit_classifier("two-stage", [[0]] * 4, [2, 1, 3, 3], 4, classes=CLASSES, learner="tree")

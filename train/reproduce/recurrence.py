@@ -29,6 +29,7 @@ TEST_SHARE = 0.3  # unstated, but the paper's accuracies are whole counts of 657
 RANKED_RECORDS = 120
 RANKS_SHOWN = 5
 SLOPE_STEP_PERCENT = 5
+EQUAL_CYCLES = 1.5  # as long as the classifier takes
 METRICS = ("accuracy", "precision", "recall", "f_measure", "roc_area")
 HEADLINES = (0.9924, 0.9826)
 # Each of our learners, with the paper's name for it and its METRICS in each stage.
@@ -113,6 +114,7 @@ def _stage_rows(
 
 
 def _baseline_rows(model: Model, data: DataSet, train: np.ndarray, test: np.ndarray) -> Iterator[Row]:
+    """The restraint element as set, and at the lowest slope that holds on the training records."""
     found = trip_scores(model, data, Settings(), test)
     yield from _trip_rows("held out, RF", found["classifier"])
     yield from _trip_rows("held out, restraint", found["restraint"])
@@ -120,11 +122,12 @@ def _baseline_rows(model: Model, data: DataSet, train: np.ndarray, test: np.ndar
     truths = data.truths
     outside = [index for index in train if truths[index].label == EXTERNAL_CLASS]
     for slope in range(round(Differential().high_slope_percent), 101, SLOPE_STEP_PERCENT):
-        settings = Settings(differential=Differential(high_slope_percent=slope, slope_percent=slope))
+        raised = Differential(slope_percent=slope, high_slope_percent=slope, restraint_cycles=EQUAL_CYCLES)
+        settings = Settings(differential=raised)
         if not trip_scores(model, data, settings, outside)["restraint"][EXTERNAL_CLASS]["tripped"]:
             break
     found = trip_scores(model, data, settings, test)
-    yield from _trip_rows(f"held out, restraint raised to {slope}%", found["restraint"])
+    yield from _trip_rows(f"held out, restraint at {slope}% for {EQUAL_CYCLES} cycles", found["restraint"])
 
 
 def _trip_rows(case: str, by_class: dict[str, dict[str, Any]]) -> Iterator[Row]:
