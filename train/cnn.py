@@ -131,7 +131,9 @@ def fit_cnn(
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             module = build_module(design, channels, class_count).to(memory_format=torch.channels_last)
-            _learn(module, *map(torch.tensor, (images, y.astype(np.int64), weights)), design.batches)
+            _learn(
+                module, torch.tensor(images), torch.tensor(y).long(), torch.tensor(weights), design.batches
+            )
     finally:
         torch.set_num_threads(threads)
     return FloatNetwork(centres, spreads, lower_module(module), plane)

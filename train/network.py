@@ -51,11 +51,11 @@ class FloatNetwork:
     layers: tuple[FloatLayer | Pooling, ...]
     plane: tuple[int, int] = (1, 1)
 
-    def standardised(self, rows: NDArray[np.integer]) -> Floats:
+    def standardised(self, rows: NDArray[np.number]) -> Floats:
         images = rows.reshape(len(rows), *self.plane, -1)
         return np.where(images == MISSING, 0, (images - np.asarray(self.centres)) / np.asarray(self.spreads))
 
-    def logits(self, rows: NDArray[np.integer]) -> Floats:
+    def logits(self, rows: NDArray[np.number]) -> Floats:
         values = self.standardised(rows)
         for layer in self.layers:
             values = _apply(layer, values)
