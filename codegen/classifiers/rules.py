@@ -205,7 +205,8 @@ class Rules(Schema):
         """One member, with the whole vote."""
         voter = self.voters[member].model_dump()
         for outcome in (*voter.get("rules", ()), *voter.get("rows", ()), voter["otherwise"]):
-            outcome["votes"] = [len(self.voters) * vote for vote in outcome["votes"]]
+            total = sum(outcome["votes"])
+            outcome["votes"] = [round(VOTE_ONE * vote / total) for vote in outcome["votes"]]
         return Rules.model_validate({"voters": [voter]})
 
     def emit(self, model: "Model") -> dict[str, str]:
