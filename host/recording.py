@@ -1,6 +1,9 @@
 """A waveform in primary units, and what is known to have happened in it."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,3 +60,18 @@ class Truth:
 class Record:
     recording: Recording
     truth: Truth
+
+
+class LazyRecords(Sequence[Record]):
+    """Records that are read or simulated only when they are asked for."""
+
+    @abstractmethod
+    def _load(self, index: int, /) -> Record: ...
+
+    @overload
+    def __getitem__(self, index: int) -> Record: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Record]: ...
+    def __getitem__(self, index: int | slice) -> Record | list[Record]:
+        chosen = range(len(self))[index]
+        return [*map(self._load, chosen)] if isinstance(chosen, range) else self._load(chosen)

@@ -2,10 +2,10 @@
 
 import json
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat, ValidationError
@@ -13,7 +13,7 @@ from pydantic import Field, PositiveFloat, ValidationError
 from hifrelay.base.errors import InputError, invalid_file
 from hifrelay.base.files import atomic_path
 from hifrelay.base.schema import Schema
-from hifrelay.host.recording import Record, Recording, Truth
+from hifrelay.host.recording import LazyRecords, Record, Recording, Truth
 
 if TYPE_CHECKING:
     from hifrelay.sim.study import Study
@@ -77,7 +77,7 @@ def is_dataset(path: Path) -> bool:
     return head.startswith(b"PK") and head[30:].startswith(_member(0).encode())
 
 
-class DataSet(Sequence[Record]):
+class DataSet(LazyRecords):
     """Reads a record when it is asked for. It may be sent to other processes, which open the file again."""
 
     def __init__(self, path: Path | str) -> None:
@@ -133,14 +133,7 @@ class DataSet(Sequence[Record]):
     def __len__(self) -> int:
         return len(self._index.records)
 
-    @overload
-    def __getitem__(self, index: int) -> Record: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Record]: ...
-    def __getitem__(self, index: int | slice) -> Record | list[Record]:
-        if isinstance(index, slice):
-            return [self[k] for k in range(len(self))[index]]
-        number = range(len(self))[index]
+    def _load(self, number: int) -> Record:
         entry, content = self._index.records[number], self._read(_member(number))
         if len(content) != 2 * entry.samples * len(entry.full_scale):
             raise InputError(

@@ -4,13 +4,12 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import overload
 
 import numpy as np
 from numpy.random import Generator
 
 from hifrelay.base.errors import InputError
-from hifrelay.host.recording import PHASE_CURRENTS, Record, Recording, Truth
+from hifrelay.host.recording import PHASE_CURRENTS, LazyRecords, Record, Recording, Truth
 from hifrelay.sim.circuit import Array, Probe, Switch
 from hifrelay.sim.conditions import LEAD_IN_S
 from hifrelay.sim.events import Event, Outcome
@@ -67,7 +66,7 @@ class _Run:
         return recording, waves[len(self._metered) :, skip:]
 
 
-class Simulation(Sequence[Record]):
+class Simulation(LazyRecords):
     """A study's records, each simulated on demand. Classes take turns for as long as each lasts."""
 
     def __init__(self, study: Study) -> None:
@@ -98,13 +97,7 @@ class Simulation(Sequence[Record]):
     def __len__(self) -> int:
         return len(self._order)
 
-    @overload
-    def __getitem__(self, index: int) -> Record: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Record]: ...
-    def __getitem__(self, index: int | slice) -> Record | list[Record]:
-        if isinstance(index, slice):
-            return [self[k] for k in range(len(self))[index]]
+    def _load(self, index: int) -> Record:
         number, which = self._order[index].tolist()
         return self._record(self.classes[which], number)
 

@@ -1,10 +1,8 @@
 """A `path,label` list of the user's own recordings."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import overload
 from unicodedata import normalize
 
 from hifrelay.base.errors import InputError
@@ -12,7 +10,7 @@ from hifrelay.codegen.layout import BUILT_IN_KINDS
 from hifrelay.host.reading.dialect import Dialect, Table, parse_table, read_head, read_table, text_lines
 from hifrelay.host.reading.options import DEFAULT_OPTIONS, ReadOptions
 from hifrelay.host.reading.stream import open_recording
-from hifrelay.host.recording import Record, Truth
+from hifrelay.host.recording import LazyRecords, Record, Truth
 
 COLUMNS = {
     **dict.fromkeys(("path", "file", "filename", "filepath", "recording"), "path"),
@@ -41,7 +39,7 @@ def _columns(table: Table) -> dict[str, int]:
     return {COLUMNS[key]: -index for _, index, key in ranked}
 
 
-class LabelList(Sequence[Record]):
+class LabelList(LazyRecords):
     """The list is checked at once; each recording is read when it is asked for."""
 
     def __init__(self, path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> None:
@@ -82,13 +80,7 @@ class LabelList(Sequence[Record]):
     def __len__(self) -> int:
         return len(self.paths)
 
-    @overload
-    def __getitem__(self, index: int) -> Record: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Record]: ...
-    def __getitem__(self, index: int | slice) -> Record | list[Record]:
-        if isinstance(index, slice):
-            return [self[place] for place in range(len(self))[index]]
+    def _load(self, index: int) -> Record:
         truth = self.truths[index]
         with open_recording(self.paths[index], self.options) as file:
             stretch = file.stretch_at(file.trigger_s if truth.onset_s is None else truth.onset_s)
