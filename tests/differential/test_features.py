@@ -115,7 +115,10 @@ def test_the_chosen_features_are_those_of_tsfresh():
     chosen = [{"widths": (2, 5, 10, 20), "coeff": 3, "w": 10}]
     for frames in map(one_cycle, range(7)):
         waves, phase = differentials_a(frames)
-        assert_distances(frames, *(next(iter(pool.cwt_coefficients(wave, chosen)))[1] for wave in waves))
+        # The C cuts the wavelet at four scales, and tsfresh at eight.
+        tails_a = waves[:, 43:] @ ricker(np.arange(43, 80) - 2.5)
+        coefficients = [next(iter(pool.cwt_coefficients(wave, chosen)))[1] for wave in waves]
+        assert_distances(frames, *(coefficients - tails_a))
         expected = pool.change_quantiles(waves[phase], 0.2, 0.8, True, "mean")
         assert features_of("recurrence", frames)["middle_change"] == pytest.approx(expected, rel=LOG_STEP)
 
