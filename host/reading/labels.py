@@ -19,7 +19,16 @@ COLUMNS = {
     "onsets": "onset_s",
 }
 # The relay and the scores know these by name, so a list's `HIF` or `Load switching` must become them.
-RELAY_CLASSES = (*BUILT_IN_KINDS, "normal", "load_switching", "capacitor_switching", "inrush", "series_arc")
+RELAY_CLASSES = (
+    *BUILT_IN_KINDS,
+    "normal",
+    "load_switching",
+    "capacitor_switching",
+    "inrush",
+    "series_arc",
+    "internal",
+    "external",
+)
 
 
 def is_label_list(path: Path) -> bool:
