@@ -76,5 +76,5 @@ def test_the_shipped_model_keeps_to_its_budget():
     for board in ("pico", "stm32f4"):
         assert figures[f"{board} flash"] <= 64 * 1024
         assert figures[f"{board} RAM"] <= 64 * 1024
-    assert figures["pico worst line cycle, estimate for silicon"] <= 20
+    assert figures["pico worst line cycle"] <= 20
     assert figures["stm32f4 worst line cycle"] <= 5
