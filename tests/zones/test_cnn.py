@@ -52,6 +52,7 @@ def test_the_lowered_network_gives_torchs_logits(torch, plane):
     assert lowered.logits(rows) == pytest.approx(module(images).detach().numpy(), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_seed_fixes_the_network(torch):
     first, again, other = (
         fit_classifier("cnn", ROWS, LABELS, 2, seed=seed, filters=2, batches=10) for seed in (1, 1, 2)
