@@ -1,6 +1,7 @@
 """The rule methods as `train` runs them: sized for the device, and lowered to the model file."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers import MISSING, Rules
 from hifrelay.train.methods import TrainingSet
+from hifrelay.train.pool.search import tune
 from hifrelay.train.rules.base import RuleClassifier
 from hifrelay.train.rules.evidence import STEP_WEIGHT, weigh_steps
 from hifrelay.train.rules.jrip import JRipClassifier
@@ -82,6 +84,8 @@ def _fit(
     rows = weigh_steps(data, step_weight, blur)
     # Absent classes widen every line of votes, which the estimator cannot know.
     room = int(max_bytes * len(np.unique(data.y)) // data.class_count)
-    estimator = make(rows).set_params(nominal=data.nominal, max_bytes=room, **params)
-    estimator.fit(_numbers(rows.X), rows.y, rows.sample_weight, rows.groups)
+    estimator = make(rows).set_params(nominal=data.nominal, max_bytes=room)
+    rows = replace(rows, X=_numbers(rows.X))
+    tune(type(estimator).__name__, estimator, rows, **params)
+    estimator.fit(rows.X, rows.y, rows.sample_weight, rows.groups)
     return lower(estimator, _numbers(data.X), data.y, data.class_count)
