@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 from joblib import Parallel, delayed
 
@@ -28,10 +29,30 @@ FAMILIES = {
     ("nonlinear", "curve"): ("nonlinear", "curve"),
     ("mayr",): ("mayr",),
 }
+FRONT_ENDS: dict[str, dict[str, float]] = {
+    "8.7 bits, as the Pico": {"effective_bits": 8.7, "residual_share": 0},
+    "12 bits": {"effective_bits": 12, "residual_share": 0},
+    "12 bits and the residual input": {"effective_bits": 12, "residual_share": 1},
+}
+BANDS = ("1 to 2 A", "2 to 5 A", "5 to 10 A", "10 to 20 A", "20 to 50 A")
 
 
-def unseen(only: tuple[str, ...], per_class: int) -> Simulation:
-    return Simulation(load_study("field", split="test", only=only, per_class=per_class))
+def unseen(only: tuple[str, ...], per_class: int, sensor: dict[str, Any] | None = None) -> Simulation:
+    return Simulation(load_study("field", split="test", only=only, per_class=per_class, sensor=sensor))
+
+
+def hif_scores(done: list[Trial]) -> dict[str, Any]:
+    return event_scores(done, Settings().sensitivity)["hif"]
+
+
+def front_ends(model: Model) -> Iterator[tuple[str, ...]]:
+    for name, sensor in FRONT_ENDS.items():
+        simulation = unseen(("hif",), 600, sensor)
+        done = run_trials(model, simulation, Settings(), whole_dial=False)
+        for wires, four_wire in (("three", False), ("four", True)):
+            feeders = {site.settings.name for site in simulation.sites if site.four_wire == four_wire}
+            bands = hif_scores([trial for trial in done if trial.truth.feeder in feeders])["by_current"]
+            yield (name, wires, *(percent(bands[band]["rate"]) for band in BANDS))
 
 
 def healthy_events(model: Model, number: int) -> list[Event]:
@@ -55,11 +76,9 @@ def left_out(model: Model) -> Iterator[tuple[str, ...]]:
     batches = [shipped.simulate_batch(number) for number in range(len(shipped.BATCHES))]
     for names, arc_models in FAMILIES.items():
         records = unseen(names, 400)[:]
-        rates = (
-            event_scores(run_trials(each, records, Settings(), whole_dial=False), Settings().sensitivity)
-            for each in (shipped.fit_shipped(batches, arc_models), model)
-        )
-        yield (", ".join(names), *(percent(scores["hif"]["from_5_a"]["rate"]) for scores in rates))
+        models = (shipped.fit_shipped(batches, arc_models), model)
+        scores = (hif_scores(run_trials(each, records, Settings(), whole_dial=False)) for each in models)
+        yield (", ".join(names), *(percent(each["from_5_a"]["rate"]) for each in scores))
 
 
 def main() -> None:
@@ -67,10 +86,14 @@ def main() -> None:
     parser.add_argument("--model", help="default: the shipped model")
     parser.add_argument("--hours", type=int, default=1, help="healthy hours, each on the next feeder")
     parser.add_argument("--left-out", action="store_true", help="only leave out each family of arc models")
+    parser.add_argument("--front-ends", action="store_true", help="only compare ADCs and feeders")
     arguments = parser.parse_args()
     model = load_model(arguments.model)
     if arguments.left_out:
         print_table(("arc models", "left out", "trained on"), left_out(model), "HIF alarms, 5 A and over")
+        return
+    if arguments.front_ends:
+        print_table(("front end", "wires", *BANDS), front_ends(model), "HIF alarms")
         return
     for table in event_tables(event_scores(trials(model), Settings().sensitivity)):
         print_table(table.header, table.rows, table.title)
