@@ -76,6 +76,10 @@ class Scaler:
                 f"the load is only {load_a:.2g} A, and settings are in primary amps; if these are secondary "
                 "amps or per unit, give the ratio, as in --channels ct=400/5"
             )
+            if not head.full_scale and "least_pulse_a" not in settings.arcing.model_fields_set:
+                # Pulses are told by their size beside the load, so they can be found without the ratio.
+                arcing = settings.arcing.model_copy(update={"least_pulse_a": max(load_a / 3, 0.25)})
+                settings = settings.model_copy(update={"arcing": arcing})
 
         residual_a = self._residual_range(settings, head)
         self._ranges = dict.fromkeys(currents, self.full_scale_a) | ({"in": residual_a} if residual_a else {})

@@ -39,6 +39,7 @@ static void watch_load(hif_arcing *element, const hif_meter *meter, const hif_se
                        unsigned faulted)
 {
     int32_t kept_q15[HIF_PHASES];
+    bool steady = true;
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         kept_q15[phase] =
             hif_min(hif_ratio_q15(meter->fundamental[phase].size, element->phase[phase].load), HIF_ONE_Q15);
@@ -49,14 +50,15 @@ static void watch_load(hif_arcing *element, const hif_meter *meter, const hif_se
         const int32_t size = meter->fundamental[phase].size;
         const bool lost =
             kept_q15[phase] < others_q15 - HIF_ONE_Q15 / 16 && state->load - size > settings->least_load >> 1;
-        if ((lost && !(element->picked_up >> phase & 1)) || faulted >> phase & 1) {
+        steady &= hif_abs(size - state->load) <= hif_max(size, settings->least_load) >> 5;
+        if ((lost && element->load_known && !(element->picked_up >> phase & 1)) || faulted >> phase & 1) {
             state->broken_cycles = BROKEN_CYCLES;
         } else if (state->evidence == 0) {
             state->broken_cycles = hif_max(state->broken_cycles - 1, 0);
         }
-        state->load =
-            meter->halves <= 4 || state->load == 0 ? size : state->load + ((size - state->load) >> 3);
+        state->load = element->load_known ? state->load + ((size - state->load) >> 3) : size;
     }
+    element->load_known |= steady; /* a start-up transient that dies away is no loss of load */
 }
 
 void hif_arcing_update(hif_arcing *element, const hif_meter *meter, const hif_change *change,

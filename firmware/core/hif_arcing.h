@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     hif_arcing_phase phase[HIF_PHASES];
     uint8_t picked_up, alarmed, downed; /* phase bits */
+    bool load_known;
 } hif_arcing;
 
 /* What the other elements know, as phase bits. */
