@@ -6,13 +6,14 @@ from pathlib import Path
 
 from hifrelay.base.errors import InputError
 
-PAPERS = (
-    "hif-ensemble",
-    "multiple-classifiers",
-    "recurrence",
-    "scalogram-cnn",
-    "series-arc",
-)
+# With the fields of a Plan that only some papers use.
+PAPERS = {
+    "hif-ensemble": (),
+    "multiple-classifiers": ("data", "search"),
+    "recurrence": (),
+    "scalogram-cnn": (),
+    "series-arc": ("data",),
+}
 
 
 @dataclass(frozen=True)
@@ -43,4 +44,7 @@ def reproduce(paper: str, plan: Plan | None = None) -> list[Row]:
     name = paper.lower().removesuffix(".txt")
     if name not in PAPERS:
         raise InputError(f"no paper {paper!r}; choose from {', '.join(PAPERS)}")
+    for option in ("data", "search"):
+        if getattr(plan, option, None) and option not in PAPERS[name]:
+            raise InputError(f"--{option}: does not apply to {name}")
     return list(import_module(f"{__name__}.{name.replace('-', '_')}").reproduce(plan or Plan()))
