@@ -1,7 +1,7 @@
 """A waveform in primary units, and what is known to have happened in it."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import overload
 
@@ -20,7 +20,7 @@ class Recording:
     `full_scale` gives, by role, the peak at which the recorder's ADC clips, where that is known.
     """
 
-    channels: dict[str, NDArray[np.floating]]
+    channels: Mapping[str, NDArray[np.floating]]
     rate_hz: float
     line_hz: float
     name: str = "recording"
