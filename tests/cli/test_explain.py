@@ -86,6 +86,7 @@ def test_a_recording_is_explained_where_its_verdict_settled(cli, tmp_path):
     (step,) = decisions[decisions["frame"] == round(found["time_s"] * model.front_end.rate_hz)]
     assert found["verdict"] == model.classes[decisions["verdict"][-1]] != "normal"
     assert found["time_s"] > 0.3
-    assert [member["rule"]["number"] - 1 for member in found["members"]] == step["fired"].tolist()
+    assert [member["rule"]["number"] - 1 for member in found["members"]] == step["fired"][:3].tolist()
+    assert step["fired"][3] + 1 in [rule["number"] for rule in found["screen"]]
     mean = np.mean([member["probabilities"][found["verdict"]] for member in found["members"]])
     assert found["probabilities"][found["verdict"]] == pytest.approx(mean, abs=1e-3)
