@@ -88,5 +88,11 @@ def test_a_recording_is_explained_where_its_verdict_settled(cli, tmp_path):
     assert found["time_s"] > 0.3
     assert [member["rule"]["number"] - 1 for member in found["members"]] == step["fired"][:3].tolist()
     assert step["fired"][3] + 1 in [rule["number"] for rule in found["screen"]]
-    mean = np.mean([member["probabilities"][found["verdict"]] for member in found["members"]])
-    assert found["probabilities"][found["verdict"]] == pytest.approx(mean, abs=1e-3)
+    # The screen gives the odds of an arc, and the members' mean divides the rest.
+    odds = np.prod([rule["odds"] for rule in found["screen"]])
+    means = {
+        name: np.mean([member["probabilities"][name] for member in found["members"]])
+        for name in set(model.classes) - {"hif", "intermittent_arc"}
+    }
+    expected = means[found["verdict"]] / sum(means.values()) / (1 + odds)
+    assert found["probabilities"][found["verdict"]] == pytest.approx(expected, abs=2e-3)
