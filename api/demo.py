@@ -16,7 +16,7 @@ from hifrelay.train.metrics import classification_scores
 from hifrelay.train.prediction import predict
 
 STUDY = "microgrid"
-TRAINING_SEED, TEST_SEED = 1, 2
+TRAINING_SEED, TEST_SEED = 1, 4  # features were developed on seeds 1 and 2
 
 
 @dataclass(frozen=True)

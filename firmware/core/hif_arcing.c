@@ -27,10 +27,12 @@ static int32_t arc_vote(const hif_change *change, const hif_settings *settings, 
     return class_vote(decision, HIF_CLASS_HIF) + class_vote(decision, HIF_CLASS_INTERMITTENT);
 }
 
-/* Evidence grows with a vote more than halfway from the pickup's to a unanimous one. */
+/* Evidence grows above the pickup vote, so that two of three members are enough. An arc screen gives finely
+ * graded odds, and must get halfway from there to certainty. */
 static int32_t weigh(int32_t vote, const hif_settings *settings)
 {
-    const int32_t bar = (settings->arc_vote + HIF_VOTE_ONE) / 2, margin = vote - bar;
+    const int32_t bar = HIF_SCREENED ? (settings->arc_vote + HIF_VOTE_ONE) / 2 : settings->arc_vote;
+    const int32_t margin = vote - bar;
     return margin > 0 ? hif_min(UNANIMOUS * margin / (HIF_VOTE_ONE - bar), UNANIMOUS)
                       : FORGETTING * margin / bar;
 }

@@ -60,7 +60,7 @@ def test_the_demo_passes_and_then_fails_on_a_wrong_image_or_a_missing_emulator(c
     assert (tmp_path / "firmware/pico/hifrelay.uf2").is_file() and (tmp_path / "c/hif_relay.h").is_file()
     page = read_page(tmp_path / "report.html")
     assert all(
-        words in page.text for words in (done.json["model_hash"], "seed 2", "Rules that fired", "QEMU")
+        words in page.text for words in (done.json["model_hash"], "seed 4", "Rules that fired", "QEMU")
     )
 
     def altered(model, settings):

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from hifrelay.codegen.layout import OUTPUTS
+from hifrelay.host.events import events_of
+from hifrelay.host.relay import Relay
 from tests.firmware.core.waves import Feeder, arcing_alarms, select, shipped
 
 ONSET_S = 0.3
@@ -124,3 +126,18 @@ def test_a_feeder_that_is_switched_off_is_no_input_fault():
     feeder = Feeder(seconds=3)
     feeder.amps *= ~feeder.during(ONSET_S)
     assert not select(feeder.events(), level="alarm")
+
+
+def test_two_of_three_rule_learners_are_enough_for_an_alarm():
+    def always(name, winner):
+        votes = [32768 // 3 * (label == winner) for label in shipped().model.classes]
+        return {"form": "list", "name": name, "rules": [], "otherwise": {"votes": votes}}
+
+    def events(*winners):
+        voters = [always(str(number), winner) for number, winner in enumerate(winners)]
+        model = shipped().model.replace(classifier={"kind": "rules", "voters": voters})
+        stimulus = arcing().stimulus()
+        return events_of(Relay(model).run(stimulus), stimulus, model)
+
+    assert [event.phases for event in arcing_alarms(events("hif", "hif", "normal"))] == ["b"]
+    assert not select(events("hif", "normal", "normal"), kind="hif")
