@@ -9,7 +9,7 @@ from hifrelay.codegen.settings import Settings
 from hifrelay.train import differential_trips
 from hifrelay.train.break_times import arc_trials, trip_scores
 from hifrelay.train.crossval import cross_validate
-from hifrelay.train.data import Data, method_for, source_of, truths_of
+from hifrelay.train.data import Data, source_of, truths_of
 from hifrelay.train.event_scores import NUISANCE_LABELS, event_scores
 from hifrelay.train.event_trials import run_trials
 from hifrelay.train.fitting import Recipe, Trainer
@@ -23,17 +23,18 @@ def evaluate_model(model: Model, data: Data, settings: Settings | None = None) -
     settings, truths = settings or Settings(), truths_of(data)
     result = {"model_hash": model.hash, "data": source_of(data)}
     result |= classification_scores(predict(model, data, settings=settings), truths)
-    protects = feature_set(model.feature_set).supervisor == "hif_protection.h" and HIF in model.classes
+    supervisor = feature_set(model.feature_set).supervisor
+    protects = supervisor == "hif_protection.h" and HIF in model.classes
     if (
         protects
         and not isinstance(data, FeatureTable)
         and {HIF, *NUISANCE_LABELS} & {t.label for t in truths}
     ):
         result["events"] = event_scores(run_trials(model, data, settings), settings.sensitivity)
-    if feature_set(model.feature_set).supervisor == "hif_series_trip.h" and ARC_CLASS in model.classes:
+    if supervisor == "hif_series_trip.h" and ARC_CLASS in model.classes:
         assert not isinstance(data, FeatureTable)
         result["trips"] = trip_scores(arc_trials(model, data, range(len(data)), settings))
-    if feature_set(model.feature_set).supervisor == recurrence.SUPERVISOR:
+    if supervisor == recurrence.SUPERVISOR:
         assert not isinstance(data, FeatureTable)
         result["differential"] = differential_trips.trip_scores(model, data, settings)
     return result
@@ -41,11 +42,12 @@ def evaluate_model(model: Model, data: Data, settings: Settings | None = None) -
 
 def evaluate_recipe(recipe: Recipe, data: Data, folds: int, repeats: int = 1) -> dict[str, Any]:
     """Scores of the verdicts under stratified cross-validation."""
-    predictions = cross_validate(Trainer(data, recipe), folds, repeats)
+    trainer = Trainer(data, recipe)
+    predictions = cross_validate(trainer, folds, repeats)
     plan = {
         "folds": folds,
         "repeats": repeats,
-        "method": method_for(data, recipe.method),
+        "method": trainer.recipe.method,
         "seed": recipe.seed,
     }
     plan |= {"select": recipe.select} if recipe.select else {}

@@ -64,8 +64,18 @@ class Trainer:
             rows = self.rows(records)
             kept = select_columns(recipe.select, rows)
             X, features = rows.X[:, kept], tuple(self.steps.template.features[column] for column in kept)
-            about = (None, rows.groups, rows.seed, None, self.steps.template.classes)
-            classifier = fit_classifier(recipe.method, X, rows.y, rows.class_count, *about, **recipe.params)
+            classifier = fit_classifier(
+                recipe.method,
+                X,
+                rows.y,
+                rows.class_count,
+                sample_weight=None,
+                groups=rows.groups,
+                seed=rows.seed,
+                nominal=None,
+                classes=self.steps.template.classes,
+                **recipe.params,
+            )
             model = self.steps.template.replace(features=features, classifier=classifier)
         provenance = {
             "hifrelay": version("hifrelay"),

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from hifrelay.host.recording import Record, Recording, Truth
+from hifrelay.host.recording import LazyRecords, Record, Recording, Truth
 from hifrelay.train.data import Data, truths_of
 from hifrelay.train.tables import FeatureTable
 
 
 @dataclass(frozen=True)
-class NoisyRecords(Sequence[Record]):
+class NoisyRecords(LazyRecords):
     """`noise_rms` gives the amps or volts to add to a channel. A record always gets the same noise."""
 
     clean: Sequence[Record]
@@ -26,7 +25,7 @@ class NoisyRecords(Sequence[Record]):
     def __len__(self) -> int:
         return len(self.clean)
 
-    def __getitem__(self, index: Any) -> Any:
+    def _load(self, index: int) -> Record:
         record, random = self.clean[index], np.random.default_rng([self.seed, index])
         channels = {}
         for role, wave in record.recording.channels.items():

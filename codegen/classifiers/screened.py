@@ -48,7 +48,7 @@ class Screen(Schema):
                 raise ValueError(f"trees.{number}: thresholds and scores must fit 16 bits")
         return self
 
-    @property
+    @cached_property
     def scores(self) -> list[int]:
         """Rules are numbered through all the trees, leaf by leaf."""
         return [score for tree in self.trees for (score,) in tree.leaves or ()]
@@ -79,13 +79,9 @@ class Screen(Schema):
             yield first + ~at
             first += len(tree.leaves or ())
 
-    @cached_property
-    def _odds(self) -> list[float]:
-        return [2 ** (score / SCORE_ONE) for score in self.scores]
-
     def odds(self, rule: int) -> float:
         """The factor by which a rule changes the odds of an arc."""
-        return self._odds[rule]
+        return 2 ** (self.scores[rule] / SCORE_ONE)
 
     def describe(self, model: "Model", rule: int) -> str:
         when = " and ".join(condition_text(model, each) for each in self.conditions(rule)) or "anything"

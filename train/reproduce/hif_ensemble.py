@@ -1,10 +1,8 @@
 """Tables 3 to 12 of "Discrimination of High Impedance Fault in Microgrids" (a rule-based ensemble)."""
 
-import tempfile
 from collections.abc import Iterator
 from contextvars import Context
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,9 +11,7 @@ from joblib import Parallel, delayed
 from hifrelay.base.progress import track
 from hifrelay.codegen.classifiers import Rules
 from hifrelay.codegen.model import Model
-from hifrelay.sim.dataset import DataSet, write_dataset
-from hifrelay.sim.parallel import simulate
-from hifrelay.sim.simulation import Simulation
+from hifrelay.sim.dataset import DataSet
 from hifrelay.sim.study import load_study
 from hifrelay.train.crossval import fit_folds, predict_folds
 from hifrelay.train.fitting import Recipe, Trainer
@@ -23,6 +19,7 @@ from hifrelay.train.float_baselines import BASELINES, cross_validate_baseline
 from hifrelay.train.metrics import HIF, classification_scores
 from hifrelay.train.prediction import Predictions
 from hifrelay.train.reproduce import Plan, Row
+from hifrelay.train.reproduce.simulated import simulated
 
 CLAIM_MARGIN = 0.02
 FOLDS = 10
@@ -98,10 +95,8 @@ def _quiet_rows(case: Case, plan: Plan) -> list[Row]:
 def _case_rows(case: Case, plan: Plan) -> Iterator[Row]:
     seed = SEED if plan.seed is None else plan.seed
     study = load_study(case.study, seed=seed, per_class=plan.per_class, snr_db=case.snr_db)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "study.hifdata"
-        write_dataset(path, study, simulate(Simulation(study), workers=1))
-        data, folds = DataSet(path), plan.folds or min(FOLDS, study.per_class)
+    with simulated(study, workers=1) as data:
+        folds = plan.folds or min(FOLDS, study.per_class)
         ours, theirs = (
             {key: _scores(found, data) for key, found in _predictions(case, data, features, folds)}
             for features in ("default", "paper")

@@ -12,8 +12,8 @@ from hifrelay.sim.study import Study
 
 
 @contextmanager
-def simulated(study: Study) -> Iterator[DataSet]:
+def simulated(study: Study, workers: int | None = None) -> Iterator[DataSet]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "study.hifdata"
-        write_dataset(path, study, simulate(Simulation(study)))
+        write_dataset(path, study, simulate(Simulation(study), workers))
         yield DataSet(path)
