@@ -3,10 +3,12 @@
 Each function does what the command of its name does. The heavy layers load on first use.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hifrelay.api.arguments import DataLike, ModelLike, PathName, SettingsLike, as_data, as_model, as_settings
+from hifrelay.base.files import refuse_overwriting
 from hifrelay.codegen.features import feature_set
 from hifrelay.codegen.model import Model
 from hifrelay.host.reading import ReadOptions
@@ -34,6 +36,7 @@ def simulate(
     from hifrelay.sim.simulation import Simulation
     from hifrelay.sim.study import load_study
 
+    refuse_overwriting(Path(out), Path(study))
     simulation = Simulation(load_study(study, snr_db, per_class=per_class, seed=seed, **changes))
     write_dataset(Path(out), simulation.study, parallel.simulate(simulation, workers))
     return DataSet(out)
@@ -45,14 +48,21 @@ def train(
     method: str = "default",
     features: str = "default",
     select: str | None = None,
+    params: Mapping[str, Any] | None = None,
     seed: int = 0,
     **reading: Any,
 ) -> Model:
-    """Train on what the device's C computes. `reading` is `channels`, `rate_hz` and `line_hz`, for a list."""
+    """Train on what the device's C computes.
+
+    `params` holds the method's settings, as `--set`, `--pool` and `--search` give them.
+    `reading` is `channels`, `rate_hz` and `line_hz`, for a list of recordings.
+    """
     from hifrelay.train.fitting import Recipe, train_model
 
     options = ReadOptions(**reading, required=feature_set(features).roles)
-    return train_model(as_data(data, options), Recipe(method, features, seed, select=select))
+    return train_model(
+        as_data(data, options), Recipe(method, features, seed, params=dict(params or {}), select=select)
+    )
 
 
 def evaluate(
@@ -74,6 +84,7 @@ def cross_validate(
     method: str = "default",
     features: str = "default",
     select: str | None = None,
+    params: Mapping[str, Any] | None = None,
     seed: int = 0,
     **reading: Any,
 ) -> dict[str, Any]:
@@ -83,7 +94,10 @@ def cross_validate(
 
     options = ReadOptions(**reading, required=feature_set(features).roles)
     return evaluate_recipe(
-        Recipe(method, features, seed, select=select), as_data(data, options), folds, repeats
+        Recipe(method, features, seed, params=dict(params or {}), select=select),
+        as_data(data, options),
+        folds,
+        repeats,
     )
 
 

@@ -1,17 +1,12 @@
 """What the `build` and `flash` commands share."""
 
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from hifrelay.cli import output
 
 if TYPE_CHECKING:
     from hifrelay.codegen.image import Image
     from hifrelay.codegen.model import Model
-
-Board = Annotated[str, typer.Option("--board", help="pico or stm32f4.")]
-Toolchain = Annotated[str, typer.Option("--toolchain", help="zig, or gcc for arm-none-eabi-gcc.")]
 
 
 def image_summary(image: "Image", model: "Model") -> dict[str, Any]:

@@ -37,8 +37,3 @@ def method_params(pool: str | None, search: int, pairs: list[str] | None = None)
         except ValueError:
             params[key] = text
     return params
-
-
-def refuse_overwriting(out: Path, data: Path) -> None:
-    if out.exists() and data.exists() and out.samefile(data):
-        raise InputError(f"{out}: is also the input; write to another file")

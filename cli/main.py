@@ -3,7 +3,9 @@
 import importlib
 import io
 import pkgutil
+import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -22,14 +24,25 @@ for module in pkgutil.iter_modules(commands.__path__):
     app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("hifrelay", version("hifrelay"))
+        raise typer.Exit
+
+
 @app.callback()
-def show_progress() -> None:
+def show_progress(
+    _: Annotated[bool, typer.Option("--version", help="Show the release.", callback=_print_version)] = False,
+) -> None:
     progress.tracker.set(output.progress_bar)
 
 
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a channel's name may be outside the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` tidies up as Ctrl-C does
     try:
         app(arguments, prog_name="hifrelay", obj=arguments or sys.argv[1:])  # a report quotes `obj`
     except HifError as error:

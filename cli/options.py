@@ -1,18 +1,28 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hifrelay.base.errors import InputError
+from hifrelay.base.files import check_writable
 
 
-def _page_path(path: Path | None) -> Path | None:
+def _output_of_kind(*suffixes: str) -> Callable[..., Path | None]:
     """Checked before the work. With the page's name forgotten, `--report a.cfg b.cfg` must not harm a.cfg."""
-    if path and path.exists() and (path.is_dir() or path.suffix.lower() not in (".html", ".htm")):
-        raise InputError(f"--report {path}: exists and is not an HTML file; name a FILE.html to write")
-    return path
+
+    def check(option: typer.CallbackParam, path: Path | None) -> Path | None:
+        if path and path.is_file() and path.suffix.lower() not in suffixes:
+            raise InputError(
+                f"{option.opts[0]} {path}: exists and is not an {suffixes[0]} file; name another"
+            )
+        if path:
+            check_writable(path)
+        return path
+
+    return check
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value on standard output.")]
@@ -37,8 +47,25 @@ LineHz = Annotated[
 ]
 Report = Annotated[
     Path | None,
-    typer.Option("--report", metavar="FILE.html", help="Also write an HTML page.", callback=_page_path),
+    typer.Option(
+        "--report",
+        metavar="FILE.html",
+        help="Also write an HTML page.",
+        callback=_output_of_kind(".html", ".htm"),
+    ),
 ]
+Junit = Annotated[
+    Path | None,
+    typer.Option(
+        "--junit", metavar="FILE.xml", help="Also write JUnit XML.", callback=_output_of_kind(".xml")
+    ),
+]
+Board = Annotated[str, typer.Option("--board", help="pico or stm32f4.")]
+Target = Annotated[
+    str | None, typer.Option("--board", help="pico or stm32f4; emulated unless --port is given.")
+]
+Port = Annotated[str | None, typer.Option("--port", metavar="URL", help="A serial port, or a pyserial URL.")]
+Toolchain = Annotated[str, typer.Option("--toolchain", help="zig, or gcc for arm-none-eabi-gcc.")]
 Method = Annotated[
     str,
     typer.Option(

@@ -10,8 +10,13 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
+def say(*lines: object) -> None:
+    print(*(printable(str(line)) for line in lines), sep="\n")
+
+
 def note(message: str) -> None:
-    print(message, file=sys.stderr)
+    """Line breaks are kept, for a compiler's output."""
+    print(*map(printable, message.splitlines()), sep="\n", file=sys.stderr)
 
 
 def percent(fraction: float | None) -> str:
@@ -33,7 +38,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
     for row in rows:
         table.add_row(*(printable(str(cell)) for cell in row))
     if title:
-        print(f"\n{title}")
+        say("", title)
     Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 240).print(
         table
     )

@@ -9,6 +9,8 @@ from hifrelay.cli.output import percent
 if TYPE_CHECKING:
     from hifrelay.train.reproduce import Row
 
+MOST_SQUARE_CLASSES = 20
+MOST_LISTED_ERRORS = 20
 _SCORES = {
     "accuracy": "accuracy",
     "hif_success_rate": "HIF success rate",
@@ -46,6 +48,24 @@ def _shares(title: str, first: str, shares: Mapping[str, Mapping[str, Any]]) -> 
     return Table(title, (first, *_SHARE_HEADER), rows)
 
 
+def _confusion(classes: Sequence[str], counts: Sequence[Sequence[int]]) -> Table:
+    by_class = list(zip(classes, counts, strict=True))
+    if len(classes) <= MOST_SQUARE_CLASSES:
+        square = [(name, *row) for name, row in by_class]
+        return Table("Confusion: a row for each true class", ("", *classes), square, shaded=True)
+    errors = [
+        (true, judged, count)
+        for true, row in by_class
+        for judged, count in zip(classes, row, strict=True)
+        if count and true != judged
+    ]
+    return Table(
+        f"Confusion among {len(classes)} classes: {'the commonest' if errors else 'no'} errors",
+        ("true", "judged", "records"),
+        sorted(errors, key=lambda error: -error[2])[:MOST_LISTED_ERRORS],
+    )
+
+
 def verdict_tables(result: Mapping[str, Any]) -> Iterator[Table]:
     rows = []
     for key, name in _SCORES.items():
@@ -62,12 +82,7 @@ def verdict_tables(result: Mapping[str, Any]) -> Iterator[Table]:
     yield Table(
         f"Verdicts on {result['records']} records ({origin}), {how}", ("score", "value", "95% interval"), rows
     )
-    yield Table(
-        "Confusion: a row for each true class",
-        ("", *result["classes"]),
-        [(name, *row) for name, row in zip(result["classes"], result["confusion"], strict=True)],
-        shaded=True,
-    )
+    yield _confusion(result["classes"], result["confusion"])
     columns = ("precision", "recall", "f_measure", "roc_area")
     yield Table(
         "By class",
@@ -153,7 +168,7 @@ def event_tables(events: Mapping[str, Any]) -> Iterator[Table]:
     )
 
 
-def trip_tables(trips: Mapping[str, Any]) -> Iterator[Table]:
+def _trip_tables(trips: Mapping[str, Any]) -> Iterator[Table]:
     headline = {
         "arcs tripped": trips["tripped"],
         "within the break time, 2.5 A and over": trips["in_time"],
@@ -175,8 +190,8 @@ def trip_tables(trips: Mapping[str, Any]) -> Iterator[Table]:
     )
 
 
-def differential_table(result: Mapping[str, Any]) -> Table:
-    return Table(
+def _differential_tables(elements: Mapping[str, Any]) -> Iterator[Table]:
+    yield Table(
         "Differential trips, by the classifier and by percentage restraint",
         ("element", "class", "records", "would trip", "median", "worst"),
         [
@@ -187,17 +202,21 @@ def differential_table(result: Mapping[str, Any]) -> Table:
                 trips["tripped"],
                 *(_milliseconds(trips[key]) for key in ("median_s", "worst_s")),
             )
-            for element, by_class in result.get("differential", {}).items()
+            for element, by_class in elements.items()
             for label, trips in by_class.items()
         ],
     )
 
 
-def score_tables(result: Mapping[str, Any]) -> list[Table]:
-    tables = [*verdict_tables(result), *(event_tables(result["events"]) if "events" in result else ())]
-    tables += trip_tables(result["trips"]) if "trips" in result else ()
-    tables.append(differential_table(result))
+def protection_tables(result: Mapping[str, Any]) -> list[Table]:
+    """Of the alarms and trips, for whichever relay the model is."""
+    layouts = {"events": event_tables, "trips": _trip_tables, "differential": _differential_tables}
+    tables = (table for key, lay_out in layouts.items() if key in result for table in lay_out(result[key]))
     return [table for table in tables if table.rows]
+
+
+def score_tables(result: Mapping[str, Any]) -> list[Table]:
+    return [table for table in verdict_tables(result) if table.rows] + protection_tables(result)
 
 
 def reproduction_table(paper: str, rows: Sequence["Row"]) -> Table:

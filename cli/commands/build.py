@@ -7,10 +7,10 @@ from hifrelay.cli import images, options, output
 
 
 def command(
-    board: images.Board,
+    board: options.Board,
     model: options.ModelFile = None,
     settings: options.SettingsFile = None,
-    toolchain: images.Toolchain = "zig",
+    toolchain: options.Toolchain = "zig",
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: build/firmware/BOARD.")] = None,
     json: options.Json = False,
 ) -> None:

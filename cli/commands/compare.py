@@ -67,4 +67,4 @@ def _print_entries(entries: list["Entry"], snr_db: float) -> None:
     if any(entry.bit_exact is False for entry in entries):
         print("* In floating point, and not bit-exact.")
     for note in notes:
-        print(note)
+        output.say(note)

@@ -23,7 +23,7 @@ def command(
     demo = run_demo(out, output.note)
 
     from hifrelay.cli.report.page import write_page
-    from hifrelay.cli.report.pages import demo_page
+    from hifrelay.cli.report.pages.demo import demo_page
 
     demo.files["report"] = out / "report.html"
     write_page(demo_page(context.obj, demo), demo.files["report"])

@@ -60,7 +60,7 @@ def command(
             output.print_table(table.header, table.rows, table.title)
     if report:
         from hifrelay.cli.report.page import write_page
-        from hifrelay.cli.report.pages import evaluation_page
+        from hifrelay.cli.report.pages.evaluation import evaluation_page
 
         shown = loaded if folds is None else train_model(examples, recipe)
         write_page(

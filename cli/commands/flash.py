@@ -7,10 +7,10 @@ from hifrelay.cli import images, options, output
 
 
 def command(
-    board: images.Board,
+    board: options.Board,
     model: options.ModelFile = None,
     settings: options.SettingsFile = None,
-    toolchain: images.Toolchain = "zig",
+    toolchain: options.Toolchain = "zig",
     port: Annotated[
         str | None, typer.Option(metavar="URL", help="Where to check it. Default: the only USB serial port.")
     ] = None,

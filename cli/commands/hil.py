@@ -15,7 +15,7 @@ def command(
     ],
     board: Annotated[str, typer.Option(help="pico or stm32f4; emulated unless --port is given.")],
     model: options.ModelFile = None,
-    port: Annotated[str | None, typer.Option(metavar="URL", help="A serial port, or a pyserial URL.")] = None,
+    port: options.Port = None,
     settings: options.SettingsFile = None,
     limit: Annotated[
         int | None, typer.Option(min=1, help="Run a fixed random sample of this many records.")
@@ -24,7 +24,7 @@ def command(
     drive_outputs: Annotated[
         bool, typer.Option("--drive-outputs", help="Let the test move the trip and alarm pins.")
     ] = False,
-    junit: Annotated[Path | None, typer.Option(metavar="FILE.xml", help="Also write JUnit XML.")] = None,
+    junit: options.Junit = None,
     case_dir: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the first mismatch.")] = Path(),
     channels: options.Channels = None,
     rate: options.Rate = None,
@@ -34,7 +34,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Stream records to a device, and compare its every decision with the host's."""
-    from hifrelay.cli.inputs import open_noting, refuse_overwriting
+    from hifrelay.cli.inputs import open_noting
     from hifrelay.cli.score_tables import comparison_rows
     from hifrelay.codegen.model import load_model
     from hifrelay.codegen.settings import load_settings
@@ -44,8 +44,6 @@ def command(
     from hifrelay.host.reading import ReadOptions
     from hifrelay.train.data import options_for
 
-    if junit:
-        refuse_overwriting(junit, data)
     with errors_as_junit(junit):
         loaded = load_model(model)
         reading = options_for(loaded, ReadOptions(channels, rate, line_hz))
@@ -58,7 +56,7 @@ def command(
         output.print_table(("Target", comparison.target), comparison_rows(comparison.summary()).items())
     if report:
         from hifrelay.cli.report.page import write_page
-        from hifrelay.cli.report.pages import hil_page
+        from hifrelay.cli.report.pages.hil import hil_page
 
         write_page(
             hil_page(context.obj, data, opened, loaded, load_settings(settings), board, comparison), report

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from hifrelay.cli import options
-from hifrelay.cli.output import print_json, print_table
+from hifrelay.cli.output import print_json, print_table, say
 
 
 def command(
@@ -23,9 +23,10 @@ def command(
         print_json(asdict(summary))
         return
     line = f"{summary.line_hz:g} Hz" if summary.line_hz else "unknown"
-    print(
+    say(
         f"{summary.path}: {summary.samples} samples at {summary.rate_hz:g} Hz, "
-        f"{summary.duration_s:.6g} s, line frequency {line}\n"
+        f"{summary.duration_s:.6g} s, line frequency {line}",
+        "",
     )
     print_table(
         ("number", "name", "role", "unit", "rms", "peak", "missing"),
@@ -43,11 +44,7 @@ def command(
         ),
     )
     if len(summary.candidates) > 1:
-        print(
-            "\nSets of currents:",
-            *(f"  --channels {candidate}" for candidate in summary.candidates),
-            sep="\n",
-        )
+        say("", "Sets of currents:", *(f"  --channels {candidate}" for candidate in summary.candidates))
     for kind, messages in (("note", summary.notes), ("problem", summary.problems)):
         for message in messages:
-            print(f"\n{kind}: {message}")
+            say("", f"{kind}: {message}")

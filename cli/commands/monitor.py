@@ -15,10 +15,8 @@ if TYPE_CHECKING:
 
 
 def command(
-    port: Annotated[str | None, typer.Option(metavar="URL", help="A serial port, or a pyserial URL.")] = None,
-    board: Annotated[
-        str | None, typer.Option(help="pico or stm32f4; emulated unless --port is given.")
-    ] = None,
+    port: options.Port = None,
+    board: options.Target = None,
     model: options.ModelFile = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to save disturbance records.")] = Path(
         "records"
@@ -96,7 +94,7 @@ def _show(updates: Iterable["Update"]) -> None:
     with suppress(KeyboardInterrupt), Live(console=console, auto_refresh=False) as live:
         for update in updates:
             for line in _news(update):
-                console.print(line, soft_wrap=True)
+                console.print(output.printable(line), soft_wrap=True)
             if sys.stdout.isatty():
                 live.update(console.render_str(_meter(update.reading)), refresh=True)
             elif logged_s != (logged_s := int(update.reading.uptime_s)):

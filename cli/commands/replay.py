@@ -17,10 +17,8 @@ def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")],
     model: options.ModelFile = None,
     settings: options.SettingsFile = None,
-    board: Annotated[
-        str | None, typer.Option(help="pico or stm32f4; emulated unless --port is given.")
-    ] = None,
-    port: Annotated[str | None, typer.Option(metavar="URL", help="A serial port, or a pyserial URL.")] = None,
+    board: options.Target = None,
+    port: options.Port = None,
     rules: Annotated[bool, typer.Option("--rules", help="Show the rules that fired for each event.")] = False,
     channels: options.Channels = None,
     rate: options.Rate = None,
@@ -46,7 +44,7 @@ def command(
             _print_events(result, rules)
     if report:
         from hifrelay.cli.report.page import write_page
-        from hifrelay.cli.report.pages import replay_page
+        from hifrelay.cli.report.pages.replay import replay_page
 
         write_page(replay_page(context.obj, results, loaded, chosen, board), report)
     _raise_failures(results)
@@ -76,4 +74,4 @@ def _print_events(result: "Replayed", rules: bool) -> None:
         lines += [f"{'':18}{rule}" for rule in event.rules if rules]
     if not result.events:
         lines.append("  no events" if result.verdict else "  too short for the relay to arm")
-    print(*map(output.printable, lines), sep="\n")
+    output.say(*lines)

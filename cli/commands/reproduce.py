@@ -36,6 +36,6 @@ def command(
         output.print_table(table.header, table.rows, table.title)
     if report:
         from hifrelay.cli.report.page import write_page
-        from hifrelay.cli.report.pages import reproduction_page
+        from hifrelay.cli.report.pages.reproduction import reproduction_page
 
         write_page(reproduction_page(context.obj, paper, plan, rows), report)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from hifrelay.base.files import refuse_overwriting
 from hifrelay.cli import options, output
 
 NAMES = "classes, event kinds, arc models or surfaces, separated by commas"
@@ -51,6 +52,7 @@ def command(
     from hifrelay.sim.simulation import Simulation
     from hifrelay.sim.study import load_study
 
+    refuse_overwriting(out, Path(study))
     simulation = Simulation(
         load_study(
             study,
@@ -93,6 +95,6 @@ def command(
     classes = f"{simulation.study.per_class} each of {', '.join(simulation.classes)}"
     if simulation.study.counts:
         classes = ", ".join(f"{count} {label}" for label, count in counts.items())
-    print(f"{out}: {len(truths)} simulated records, {classes}")
+    output.say(f"{out}: {len(truths)} simulated records, {classes}")
     if comtrade:
         print(f"{result['comtrade']}: lists the COMTRADE files")

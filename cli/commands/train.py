@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from hifrelay.base.files import check_writable, refuse_overwriting
 from hifrelay.cli import options, output
 
 
@@ -23,12 +24,13 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Train a model on what the device's own C computes."""
-    from hifrelay.cli.inputs import method_params, open_for_training, refuse_overwriting
+    from hifrelay.cli.inputs import method_params, open_for_training
     from hifrelay.codegen.model import save_model
     from hifrelay.host.reading import ReadOptions
     from hifrelay.train.fitting import Recipe, train_model
 
     refuse_overwriting(out, data)
+    check_writable(out)
     recipe = Recipe(method, features, seed, params=method_params(pool, search, params), select=select)
     examples = open_for_training(data, features, ReadOptions(channels, rate, line_hz), label)
     model = train_model(examples, recipe)
@@ -48,5 +50,5 @@ def command(
     else:
         print(f"Trained {summary['method']} on {len(examples)} records of {len(model.classes)} classes")
         if select:
-            print(f"Selected {', '.join(feature.name for feature in model.features)}")
+            output.say(f"Selected {', '.join(feature.name for feature in model.features)}")
         print(f"Wrote {out} (hash {model.hash[:16]})")

@@ -1,6 +1,5 @@
 """Scores, host beside device, and footprint, as parts of a page."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,15 +8,12 @@ from hifrelay.base.progress import track
 from hifrelay.cli.output import percent
 from hifrelay.cli.report.charts import detection_chart, roc_chart
 from hifrelay.cli.report.page import Block, Chart, Remark, Section, Tile
-from hifrelay.cli.score_tables import Table, comparison_rows, differential_table, event_tables, verdict_tables
+from hifrelay.cli.score_tables import Table, comparison_rows, protection_tables, verdict_tables
 from hifrelay.codegen.boards import find_board
 from hifrelay.codegen.image import Image
 from hifrelay.codegen.model import Model
 from hifrelay.hil.comparison import Comparison
 from hifrelay.hil.firmware import build_firmware, missing_inputs
-
-MOST_SHADED_CLASSES = 20
-MOST_LISTED = 20
 
 
 def score_tiles(scores: Mapping[str, Any], accuracy: str = "Accuracy") -> list[Tile]:
@@ -37,9 +33,7 @@ def mismatch_tile(mismatches: int, decisions: int) -> Tile:
 
 def verdict_section(scores: Mapping[str, Any], intro: str = "") -> Section:
     summary, confusion, *rest = verdict_tables(scores)
-    blocks: list[Block] = [
-        confusion if len(confusion.rows) <= MOST_SHADED_CLASSES else _commonest_errors(scores)
-    ]
+    blocks: list[Block] = [confusion]
     if scores["roc"]:
         blocks.append(Chart("ROC of each class against the rest, with its area", roc_chart(scores)))
     if by_current := scores.get("hif_by_current"):
@@ -51,26 +45,9 @@ def verdict_section(scores: Mapping[str, Any], intro: str = "") -> Section:
     return Section("Verdicts", [*blocks, summary, *(table for table in rest if table.rows)], intro)
 
 
-def _commonest_errors(scores: Mapping[str, Any]) -> Table:
-    classes = scores["classes"]
-    errors = Counter(
-        {
-            (true, judged): count
-            for true, row in zip(classes, scores["confusion"], strict=True)
-            for judged, count in zip(classes, row, strict=True)
-            if count and true != judged
-        }
-    )
-    rows = [(*pair, count) for pair, count in errors.most_common(MOST_LISTED)]
-    return Table(
-        f"Confusion among {len(classes)} classes: the commonest errors", ("true", "judged", "records"), rows
-    )
-
-
 def event_section(scores: Mapping[str, Any]) -> Section:
-    tables = [*(event_tables(scores["events"]) if "events" in scores else ()), differential_table(scores)]
     intro = "An alarm needs evidence over many cycles, so a record that ends soon after its onset shows none."
-    return Section("Alarms and trips", [table for table in tables if table.rows], intro)
+    return Section("Alarms and trips", protection_tables(scores), intro)
 
 
 def device_section(comparisons: Sequence[Comparison], failures: Iterable[str] = ()) -> Section:

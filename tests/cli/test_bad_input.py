@@ -99,3 +99,18 @@ def test_hostile_class_names_stay_text(cli, tmp_path):
     assert "<script>" not in page.read_text()
     listing = cli("explain", "--model", model).out
     assert all(name in listing for name in names)
+
+
+@pytest.mark.parametrize("command", ["simulate BAD --out BAD", "hil WAVE --board pico --junit BAD"])
+def test_an_output_never_replaces_a_study(refuses, tmp_path, command):
+    (tmp_path / "study.toml").write_text('extends = "microgrid"')
+    refuses(command, "study.toml")
+    assert (tmp_path / "study.toml").read_text() == 'extends = "microgrid"'
+
+
+def test_a_name_cannot_steer_the_terminal(cli, tmp_path):
+    path = tmp_path / "wipe\x1b[2J.csv"
+    assert "wipe [2J.csv" in cli("inspect", path).err
+    path.write_text("time,\x1b[2J\n" + "".join(f"{row / 1000},{row % 7}\n" for row in range(200)))
+    done = cli("inspect", path)
+    assert "[2J" in done.out and "\x1b" not in done.out + done.err

@@ -1,0 +1,1 @@
+"""The page of each command. `arguments` is the command line that it ran with."""
