@@ -8,7 +8,7 @@ PORT_OPTION := $(if $(PORT),--port "$(PORT)")
 DEVICE_OPTIONS := $(MODEL_OPTION) $(SETTINGS_OPTION)
 DATA ?= build/unseen.hifdata
 
-.PHONY: setup demo firmware flash hil bench model field-trial lint test test-slow lock
+.PHONY: setup demo firmware flash hil bench timings model field-trial lint test test-slow lock
 
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
@@ -40,6 +40,9 @@ hil: setup $(if $(filter build/unseen.hifdata,$(DATA)),build/unseen.hifdata)
 
 bench: setup
 	$(BIN)/python -m bench all
+
+timings: setup
+	$(BIN)/python -m bench.scale
 
 model: .venv/installed
 	$(BIN)/python -m hifrelay.train.shipped

@@ -1,7 +1,6 @@
 """The series-arc detector's share of the Pico at 100 kHz, and ReliefF and the network beside their peers."""
 
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.packages import installed
 from bench.row import Row
+from bench.timing import cpu_s
 from hifrelay.codegen.boards import PICO
 from hifrelay.hil.emulators import MID_SCALE, observe
 from hifrelay.hil.firmware import build_firmware
@@ -54,9 +54,7 @@ def _pico_rows() -> Iterator[Row]:
 def _timed(work: Callable[[], object]) -> float:
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the peer warns that it stopped at its last iteration
-        start = time.process_time()
-        work()
-        return time.process_time() - start
+        return cpu_s(work)
 
 
 def _learner_rows() -> Iterator[Row]:

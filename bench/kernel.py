@@ -1,9 +1,7 @@
 """The db4 five-level band-energy kernel beside CMSIS-DSP, in emulated instructions per sample."""
 
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from timeit import repeat
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from bench.bank import ENTRY_POINTS, Samples, core_bank, errors, host_bank, in_p
 from bench.bank_accuracy import RATE_HZ, accuracy_rows
 from bench.cmsis import PEER_BUILDS, PeerBuild, build_peer, peer_source
 from bench.row import Row
+from bench.timing import cpu_s
 from hifrelay.base.errors import CheckError
 from hifrelay.codegen.wavelet import bank_sources
 from hifrelay.hil.counting import CORES, Program
@@ -74,7 +73,7 @@ def _host_row(host: Path) -> Row:
     samples = _load_with_noise(400, sum(runs))
 
     def ns_per_sample(job: Callable[[], object]) -> float:
-        return 1e9 * min(repeat(job, timer=time.process_time, number=1, repeat=9)) / len(samples)
+        return 1e9 * cpu_s(job, 9) / len(samples)
 
     ours = ns_per_sample(lambda: on_host(host, samples, runs))
     return Row("host; PyWavelets", ours, ns_per_sample(lambda: in_pywavelets(samples, runs)), "ns/sample")

@@ -2,8 +2,7 @@
 
 import shutil
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from bench.feeders import write_large_feeder
 from bench.row import Row
 from bench.spice import EVENTS, Case, error_share
+from bench.timing import cpu_s
 from hifrelay.sim.circuit import Array
 from hifrelay.sim.simulation import Simulation
 from hifrelay.sim.study import load_study
@@ -19,15 +19,6 @@ from hifrelay.sim.study import load_study
 ALLOWED_ERROR = 0.01
 STEPS_PER_SAMPLE = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2)
 METHODS = ("trap", "gear")
-
-
-def _cpu_ms(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return 1e3 * min(times)
 
 
 def _fastest_ngspice(case: Case, reference: Array, undisturbed: Array) -> tuple[float, str]:
@@ -50,7 +41,7 @@ def _against_ngspice(study: str) -> Iterator[Row]:
         reference, _ = case.ngspice(8)
         seconds, setting = _fastest_ngspice(case, reference, undisturbed)
         note = f"we differ by {error_share(case.ours(), reference, undisturbed):.3%}; {setting}"
-        rows.append(Row(f"{study}: {event}", _cpu_ms(case.ours, 20), 1e3 * seconds, "CPU ms", note))
+        rows.append(Row(f"{study}: {event}", 1e3 * cpu_s(case.ours, 20), 1e3 * seconds, "CPU ms", note))
     yield from rows
     yield Row(
         f"{study}: all three", sum(row.ours for row in rows), sum(row.peer or 0 for row in rows), "CPU ms"
@@ -59,7 +50,7 @@ def _against_ngspice(study: str) -> Iterator[Row]:
 
 def _whole_records(name: str, simulation: Simulation) -> Row:
     simulation[0]  # loads what the first record of a process must
-    cost_ms = _cpu_ms(lambda: simulation[:], 1) / len(simulation)
+    cost_ms = 1e3 * cpu_s(lambda: simulation[:]) / len(simulation)
     return Row(
         f"{name}: whole record", cost_ms, None, "CPU ms", f"{simulation.study.duration_s} s, with sensors"
     )

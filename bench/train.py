@@ -4,14 +4,15 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from sklearn.datasets import make_classification
 
 from bench.row import Row
+from bench.timing import cpu_s
 from bench.weka import running_weka
 from hifrelay.cli.output import note
 from hifrelay.train.rules.vote import RuleVoteClassifier
@@ -53,8 +54,7 @@ def run() -> Iterable[Row]:
             # The best of several runs, after the smaller sizes, leaves both sides compiled and warm.
             votes = {case: RuleVoteClassifier(discretise=bins) for case, bins in CASES.items()}
             ours = {
-                case: min(_seconds_to_fit(vote, X[:size], y[:size]) for _ in range(repeats))
-                for case, vote in votes.items()
+                case: cpu_s(partial(vote.fit, X[:size], y[:size]), repeats) for case, vote in votes.items()
             }
             limit_s = PATIENCE * max(ours.values()) if size == max(REPEATS) else 1e9
             fits = [weka.fit("vote-nominal", rows >= 0, limit_s=limit_s) for _ in range(repeats)]
@@ -69,12 +69,6 @@ def run() -> Iterable[Row]:
                 )
                 remark = f"accuracy {accuracy:.1%}, {rules} rules; WEKA {theirs}"
                 yield Row(f"{size:,} rows, {case}", ours[case], min(fit.seconds for fit in fits), "s", remark)
-
-
-def _seconds_to_fit(vote: RuleVoteClassifier, X: np.ndarray, y: np.ndarray) -> float:
-    start = time.process_time()
-    vote.fit(X, y)
-    return time.process_time() - start
 
 
 def _first_call(cache: str) -> float:
