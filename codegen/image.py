@@ -1,15 +1,15 @@
 """Builds a flashable image from an application's C and a board's drivers."""
 
 import json
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hifrelay.base.errors import InputError
-from hifrelay.base.files import cache_dir, write_atomic
+from hifrelay.base.files import write_atomic
 from hifrelay.codegen.boards import PICO, Board, find_board
-from hifrelay.codegen.compiler import content_key, write_sources
+from hifrelay.codegen.cache import cached, content_key
+from hifrelay.codegen.compiler import write_sources
 from hifrelay.codegen.toolchains import Toolchain, find_toolchain
 from hifrelay.codegen.uf2 import seal_boot2, to_uf2
 
@@ -18,6 +18,7 @@ _BUILDER = [
     Path(__file__).with_name(f"{name}.py") for name in ("image", "linked", "stack", "toolchains", "uf2")
 ]
 _STEM = "hifrelay"
+_SIZES = "sizes.json"
 # The loops over every sample and bin, which are compiled for speed.
 HOT_FILES = ("adc_input.c", "recorder.c", "hif_sampler.c", "hif_spectrum.c", "hif_math.c")
 
@@ -64,13 +65,10 @@ def build_image(
     target = find_board(board)
     tools = find_toolchain(toolchain, target.cpu)
     sources = {**board_sources(target), **sources}
-    key = content_key(sources, target, toolchain, tools.version, [path.read_bytes() for path in _BUILDER])
-    folder = cache_dir("images") / key
-    # The sizes are written last, so they mark a whole build. Racing builds write the same bytes.
-    sizes = folder / "sizes.json"
-    if not sizes.exists():
-        write_atomic(sizes, json.dumps(_build(sources, target, tools, folder)))
-    image = Image(target.name, folder, *json.loads(sizes.read_text()))
+    builder = [path.read_bytes() for path in _BUILDER]
+    key = content_key(sources, target, tools.release, builder)
+    folder = cached("images", key, lambda staged: _build(sources, target, tools, staged))
+    image = Image(target.name, folder, *json.loads((folder / _SIZES).read_text()))
     if out_dir is None:
         return image
     for path in image.files:
@@ -78,15 +76,14 @@ def build_image(
     return replace(image, folder=out_dir)
 
 
-def _build(sources: Mapping[str, str], board: Board, tools: Toolchain, folder: Path) -> tuple[int, int, int]:
+def _build(sources: Mapping[str, str], board: Board, tools: Toolchain, folder: Path) -> None:
     from hifrelay.codegen.linked import Linked
     from hifrelay.codegen.stack import worst_stack_bytes
 
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        work = Path(scratch)
-        objects = tools.compile(work, write_sources(sources, work), for_speed=HOT_FILES)
-        tools.link(work, objects, "board/image.ld", "image.elf")
-        linked = Linked((work / "image.elf").read_bytes())
+    work = folder.with_name("work")
+    objects = tools.compile(work, write_sources(sources, work), for_speed=HOT_FILES)
+    tools.link(work, objects, "board/image.ld", "image.elf")
+    linked = Linked((work / "image.elf").read_bytes())
 
     flash = linked.flash()
     if board is PICO:
@@ -100,7 +97,7 @@ def _build(sources: Mapping[str, str], board: Board, tools: Toolchain, folder: P
     write_atomic(image.bin, flash)
     if image.uf2:
         write_atomic(image.uf2, to_uf2(flash, board.flash_address))
-    return image.flash_bytes, image.ram_bytes, image.stack_bytes
+    write_atomic(folder / _SIZES, json.dumps([image.flash_bytes, image.ram_bytes, image.stack_bytes]))
 
 
 def _check_fit(memory: str, needed_bytes: int, available_bytes: int, board: Board) -> None:

@@ -1,11 +1,11 @@
 """What this computer has of the compilers, emulators and flashers, and what is plugged in."""
 
-import importlib.metadata
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from hifrelay.codegen.compiler import zig
+from hifrelay.base.errors import ToolError
+from hifrelay.codegen.compiler import zig, zig_release
 from hifrelay.hil import ports
 from hifrelay.hil.emulators import rp2040js
 from hifrelay.hil.tools import TOOLS, Tool
@@ -32,10 +32,9 @@ def _tool(tool: Tool) -> Finding:
 def _zig() -> Finding:
     purpose = "the host twin and the firmware"
     try:
-        version = importlib.metadata.version("ziglang")
-    except importlib.metadata.PackageNotFoundError:
+        return Finding("compiler", "zig", purpose, zig(), zig_release())
+    except ToolError:
         return Finding("compiler", "zig", purpose, fix="pip install ziglang")
-    return Finding("compiler", "zig", purpose, zig(), version)
 
 
 def _rp2040js() -> Finding:

@@ -1,14 +1,14 @@
 """The Pico, on rp2040js. The scripts in `pico/` run from the user's cache, beside the package they import."""
 
 import json
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from hifrelay.base.files import cache_dir
 from hifrelay.codegen.boards import PICO
-from hifrelay.codegen.compiler import content_key, run_tool, write_sources
+from hifrelay.codegen.cache import cached, content_key
+from hifrelay.codegen.compiler import run_tool, write_sources
 from hifrelay.codegen.image import Image
 from hifrelay.hil.emulators.observation import Emulator, Observation, Pins
 from hifrelay.hil.emulators.process import Child, guarded, on_terminal
@@ -30,20 +30,15 @@ def install_folder() -> Path:
 
 
 def install() -> Path:
-    """Fetch the pinned rp2040js on first use. The folder appears whole, and the first of a race wins."""
+    """Fetch the pinned rp2040js on first use."""
+
+    def fetch(folder: Path) -> None:
+        write_sources(_sources(), folder)
+        options = ("--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund")
+        run_tool([NPM.require(), "ci", *options], folder)
+
     folder = install_folder()
-    if not folder.exists():
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            staged = Path(scratch) / "staged"
-            write_sources(_sources(), staged)
-            options = ("--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund")
-            run_tool([NPM.require(), "ci", *options], staged)
-            try:
-                staged.rename(folder)
-            except OSError:
-                if not folder.exists():
-                    raise
-    return folder
+    return cached(folder.parent.name, folder.name, fetch)
 
 
 def _command(image: Image, codes: Path, **options: object) -> list[str]:
@@ -53,10 +48,10 @@ def _command(image: Image, codes: Path, **options: object) -> list[str]:
 
 @contextmanager
 def serve(image: Image, codes: Path) -> Iterator[tuple[Child, Emulator]]:
-    with on_terminal(lambda fd: _command(image, codes, serialFd=fd, translate=True), codes.parent) as (
-        child,
-        url,
-    ):
+    def command(serial_fd: int) -> list[str]:
+        return _command(image, codes, serialFd=serial_fd, translate=True)
+
+    with on_terminal(command, codes.parent) as (child, url):
         yield child, Emulator(url, f"rp2040js {version()} (emulated)")
 
 
