@@ -2,6 +2,7 @@
 
 Each has `members`, `check(feature_count, class_count)`, `emit(model)` and `describe(model, member, fired)`.
 One that is no list of rules may have `outline(model)`, the lines that `explain` prints.
+`evidence_margin`, by default 0, is how far from the pickup vote to certainty a vote starts to be evidence.
 """
 
 from typing import Annotated

@@ -8,7 +8,7 @@ It says how likely an arc is. The vote divides that among the arc classes, and t
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -93,6 +93,8 @@ class ScreenedRules(Rules):
 
     kind: Literal["screened-rules"] = "screened-rules"  # type: ignore[assignment]
     screen: Screen
+    # Its odds are finely graded, so a vote must get halfway from the pickup vote to certainty.
+    evidence_margin: ClassVar[float] = 0.5
 
     @property
     def members(self) -> tuple[str, ...]:

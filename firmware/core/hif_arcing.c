@@ -27,11 +27,11 @@ static int32_t arc_vote(const hif_change *change, const hif_settings *settings, 
     return class_vote(decision, HIF_CLASS_HIF) + class_vote(decision, HIF_CLASS_INTERMITTENT);
 }
 
-/* Evidence grows above the pickup vote, so that two of three members are enough. An arc screen gives finely
- * graded odds, and must get halfway from there to certainty. */
+/* The evidence in one vote: up to UNANIMOUS above the bar, and down to -FORGETTING below it. */
 static int32_t weigh(int32_t vote, const hif_settings *settings)
 {
-    const int32_t bar = HIF_SCREENED ? (settings->arc_vote + HIF_VOTE_ONE) / 2 : settings->arc_vote;
+    const int32_t bar =
+        settings->arc_vote + hif_mul_q15(HIF_VOTE_ONE - settings->arc_vote, HIF_EVIDENCE_MARGIN);
     const int32_t margin = vote - bar;
     return margin > 0 ? hif_min(UNANIMOUS * margin / (HIF_VOTE_ONE - bar), UNANIMOUS)
                       : FORGETTING * margin / bar;
