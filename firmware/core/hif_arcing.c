@@ -7,11 +7,6 @@
 #define TRIP_DOWNED 1
 #define TRIP_ALWAYS 2
 
-static int32_t class_vote(const hif_decision *decision, int class_index)
-{
-    return class_index < 0 ? 0 : decision->votes[hif_max(class_index, 0)];
-}
-
 /* The vote for an arc on the lead phase. Whatever the rules say, an HIF's current returns through earth. */
 static int32_t arc_vote(const hif_change *change, const hif_settings *settings, const hif_decision *decision)
 {
@@ -24,7 +19,7 @@ static int32_t arc_vote(const hif_change *change, const hif_settings *settings, 
     if (size < settings->arc_least || !earthed) {
         return 0;
     }
-    return class_vote(decision, HIF_CLASS_HIF) + class_vote(decision, HIF_CLASS_INTERMITTENT);
+    return hif_vote_for(decision, HIF_CLASS_HIF) + hif_vote_for(decision, HIF_CLASS_INTERMITTENT);
 }
 
 /* The evidence in one vote: up to UNANIMOUS above the bar, and down to -FORGETTING below it. */

@@ -63,7 +63,7 @@ static void measure(hif_change *change, const hif_meter *meter, int32_t gain_q30
     now->pooled.flicker = hif_mul_q15(a->flicker + b->flicker + c->flicker, third_q15);
     now->pooled.even = hif_mul_q15(a->even + b->even + c->even, third_q15);
     now->pooled.stray = hif_mul_q15(a->stray + b->stray + c->stray, third_q15);
-    now->unrest.step = hif_max(hif_max(a->step, b->step), c->step);
+    now->unrest.step = hif_max3(a->step, b->step, c->step);
     now->unrest.balanced = hif_median(moved[0], moved[1], moved[2]);
 }
 
@@ -207,8 +207,8 @@ static void continue_episode(hif_change *change, const hif_meter *meter, int32_t
         change->age = 0;
     } else if (change->age > EPISODE_CYCLES && !change->held) {
         absorb(change, now);
-        hif_usual_learn(change, now, HIF_ONE_Q15 / 2,
-                        settings); /* the new load may be noisier than the old */
+        /* The new load may be noisier than the old. */
+        hif_usual_learn(change, now, HIF_ONE_Q15 / 2, settings);
         change->age = 0;
     }
 }
@@ -252,8 +252,8 @@ static void remember(hif_change *change, const hif_meter *meter, const hif_cycle
     if (age == 1 || age == 2) {
         change->onset_total = change->settled_total;
         change->onset_offset =
-            hif_max(hif_max(hif_abs(now->delta[0].harmonic[0].re), hif_abs(now->delta[1].harmonic[0].re)),
-                    hif_abs(now->delta[2].harmonic[0].re));
+            hif_max3(hif_abs(now->delta[0].harmonic[0].re), hif_abs(now->delta[1].harmonic[0].re),
+                     hif_abs(now->delta[2].harmonic[0].re));
     }
     for (int i = HIF_UNREST_HISTORY - 1; i >= 0; i--) {
         change->unrest[i] = i ? change->unrest[i - 1] : now->unrest;
@@ -266,8 +266,8 @@ static int find_lead(const hif_change *change)
     int32_t weight_q15 =
         hif_min(hif_ratio_q15(change->usual.distortion >> 3, change->usual.change), HIF_ONE_Q15);
     const hif_phasor *residual = change->signal[HIF_RESIDUAL].mean.harmonic;
-    if (hif_size(residual[3]) > change->usual_residual.flicker >>
-        3) { /* leave out load that changed beside it */
+    /* Where harmonics flow to earth, leave out load that changed beside them. */
+    if (hif_size(residual[3]) > change->usual_residual.flicker >> 3) {
         int32_t largest = 0;
         for (int phase = 0; phase < HIF_PHASES; phase++) {
             largest = hif_max(largest, hif_size(change->signal[phase].mean.harmonic[1]));

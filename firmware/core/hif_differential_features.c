@@ -1,7 +1,6 @@
 #include "hif_differential_features.h"
 
-#define LOG2_COUNT (8 * HIF_OCTAVE) /* in the unit of settings */
-#define LOG2_Q12_COUNT (LOG2_COUNT - 12 * HIF_OCTAVE)
+#define LOG2_Q12_COUNT (HIF_COUNT_LOG2 - 12 * HIF_OCTAVE)
 #define LOG2_RMS_OF_PEAK (-HIF_OCTAVE / 2)
 #define OUTLYING (HIF_POINTS / 5)
 #define PAIRS (HIF_STATES * (HIF_STATES - 1) / 2)
@@ -127,7 +126,7 @@ static int32_t log_middle_change(const int32_t points[HIF_POINTS])
             count++;
         }
     }
-    return hif_log2(sum) - hif_log2(count) + LOG2_COUNT;
+    return hif_log2(sum) - hif_log2(count) + HIF_COUNT_LOG2;
 }
 
 /* A diagonal of a sine's matrix is level. That of a train of pulses is not. */
@@ -166,7 +165,7 @@ static void put_matrix(const int32_t points[HIF_POINTS], int32_t peak, int32_t a
     HIF_PUT(features, NEAREST_8, diagonal_extreme(&matrix, 8, -1));
     HIF_PUT(features, FARTHEST_8, diagonal_extreme(&matrix, 8, 1));
 
-    const int32_t unit = counts + LOG2_COUNT + amp_log2;
+    const int32_t unit = counts + HIF_COUNT_LOG2 + amp_log2;
     (void)unit; /* a model may read no entry itself */
 #define PUT_ENTRY(slot, row, column) \
     features[slot] = (hif_feature)sixteenths(hif_log2(matrix.entries[row][column]) + unit)
@@ -187,7 +186,7 @@ void hif_differential_features(const hif_extractor *line, const hif_settings *se
     put_sizes(line, phase, settings->amp_log2, features);
     HIF_PUT(features, AGREEMENT, agreement(line->points[phase], line->points[HIF_PHASES + phase]));
     HIF_PUT(features, CREST, log_ratio(peak << 8, line->differential[phase]));
-    HIF_PUT(features, VARIANCE, sixteenths(log_variance(points) + 2 * (LOG2_COUNT + settings->amp_log2)));
+    HIF_PUT(features, VARIANCE, sixteenths(log_variance(points) + 2 * (HIF_COUNT_LOG2 + settings->amp_log2)));
     HIF_PUT(features, MIDDLE_CHANGE, sixteenths(log_middle_change(points) + settings->amp_log2));
     put_shape(points, peak, features);
     if (HIF_USES_MATRIX) {

@@ -4,14 +4,8 @@
 #define ENOUGH (11 * STEP / 2)  /* a CT that starts out saturated can mislead for a whole cycle */
 #define STEPS_TO_NAME_OUTSIDE 3
 #define GUARDED_STEPS (60 * HIF_STEPS_PER_CYCLE)
-#define RMS_OF_PEAK_Q15 23170
 #define TRIPS_BY_CLASSIFIER 1
 #define TRIPS_BY_RESTRAINT 2
-
-static int32_t vote_for(const hif_decision *decision, int label)
-{
-    return label < 0 ? 0 : decision->votes[label];
-}
 
 /* The phases whose differential is above the pickup, and no mere echo of a larger one. */
 static unsigned faulted_phases(const hif_extractor *line, const hif_settings *settings)
@@ -28,7 +22,7 @@ static unsigned faulted_phases(const hif_extractor *line, const hif_settings *se
 /* A fault outside the line shows before a CT saturates, and is remembered for when one does. */
 static void watch_outside(hif_supervisor *zone, const hif_extractor *line, const hif_decision *decision)
 {
-    const bool outside = vote_for(decision, HIF_CLASS_EXTERNAL) > STEP;
+    const bool outside = hif_vote_for(decision, HIF_CLASS_EXTERNAL) > STEP;
     zone->outside_steps = outside ? hif_min(zone->outside_steps + 1, STEPS_TO_NAME_OUTSIDE) : 0;
     zone->seen_outside |= zone->outside_steps == STEPS_TO_NAME_OUTSIDE;
     const bool guard = outside && (line->surged || zone->guarded_steps > 0);
@@ -42,7 +36,8 @@ static void weigh_votes(hif_supervisor *zone, const hif_extractor *line, const h
     const int phase = hif_largest(line->differential);
     const bool backed =
         zone->guarded_steps == 0 || 4 * line->differential[phase] > 3 * line->restraint[phase];
-    const int32_t arc = vote_for(decision, HIF_CLASS_HIF), solid = vote_for(decision, HIF_CLASS_INTERNAL);
+    const int32_t arc = hif_vote_for(decision, HIF_CLASS_HIF),
+                  solid = hif_vote_for(decision, HIF_CLASS_INTERNAL);
     const int32_t margin = (above_pickup && backed ? arc + solid : 0) - STEP;
     zone->evidence = hif_clamp(zone->evidence + margin, 0, ENOUGH);
     if (margin > 0) {
@@ -117,8 +112,8 @@ void hif_supervise(hif_supervisor *zone, hif_extractor *line, const hif_settings
     run_restraint(zone, line, settings, latch, decision);
     decision->outputs = (uint8_t)((zone->announced ? HIF_OUTPUT_ALARM : 0) | HIF_OUTPUT_HEALTHY);
     decision->period = (uint32_t)settings->period;
-    decision->residual = (uint32_t)hif_mul_q15(line->residual, RMS_OF_PEAK_Q15);
+    decision->residual = (uint32_t)hif_rms_of_peak(line->residual);
     for (int phase = 0; phase < HIF_PHASES; phase++) {
-        decision->current[phase] = (uint32_t)hif_mul_q15(line->local[phase], RMS_OF_PEAK_Q15);
+        decision->current[phase] = (uint32_t)hif_rms_of_peak(line->local[phase]);
     }
 }

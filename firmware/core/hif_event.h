@@ -1,4 +1,4 @@
-/* What every protection element shares: reporting an event, and the trip latch. */
+/* What every protection element shares: reading a vote, reporting an event, and the trip latch. */
 #ifndef HIF_EVENT_H
 #define HIF_EVENT_H
 
@@ -8,6 +8,12 @@ typedef struct {
     bool tripped;
     bool blocked;
 } hif_latch;
+
+/* The vote for one of the HIF_CLASS_* labels, or 0 if the model lacks that class. */
+static inline int32_t hif_vote_for(const hif_decision *decision, int label)
+{
+    return label < 0 ? 0 : decision->votes[label];
+}
 
 /* Returns false if the decision is full; the caller then tries again at the next step. */
 bool hif_report(hif_decision *decision, int element, int kind, int level, unsigned phases);

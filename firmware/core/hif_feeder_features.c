@@ -21,8 +21,7 @@ static int32_t peakiness(const hif_spectrum *spectrum, hif_polar fundamental)
 /* A phase that is switched at its zero crossing shows no edge, so take whichever shows most. */
 static int32_t onset_burst(const hif_bands *bands, int detail)
 {
-    return hif_max(hif_max(bands->band[0][detail].onset, bands->band[1][detail].onset),
-                   bands->band[2][detail].onset);
+    return hif_max3(bands->band[0][detail].onset, bands->band[1][detail].onset, bands->band[2][detail].onset);
 }
 
 /* One band's share of an edge depends on where it falls between samples; three bands even that out. */
@@ -45,7 +44,7 @@ static void onset_features(const hif_extractor *feeder, const hif_settings *sett
     PUT_ONSET(ONSET_CHANGE, rms_amps(largest, settings));
     PUT_ONSET(ONSET_OVER_LOAD, -over(hif_size(signal[phase].before), largest));
     PUT_ONSET(ONSET_SECOND, over(hif_median(sizes[0], sizes[1], sizes[2]), largest));
-    PUT_ONSET(ONSET_THIRD, over(hif_min(hif_min(sizes[0], sizes[1]), sizes[2]), largest));
+    PUT_ONSET(ONSET_THIRD, over(hif_min3(sizes[0], sizes[1], sizes[2]), largest));
     PUT_ONSET(ONSET_GROUND, over(hif_size(signal[HIF_RESIDUAL].onset), largest));
     PUT_ONSET(ONSET_ANGLE,
               angle(hif_to_polar(signal[phase].onset).angle - hif_to_polar(signal[phase].before).angle));
@@ -168,7 +167,7 @@ void hif_feeder_features(const hif_extractor *feeder, const hif_settings *settin
     PUT(JUMP, rms_amps(jump, settings));
     PUT(JUMP_RISE, (hif_log2(feeder->jump.rise) - jump) >> 6);
     PUT(JUMP_SECOND, over(hif_median(sizes[0], sizes[1], sizes[2]), jump));
-    PUT(JUMP_THIRD, over(hif_min(hif_min(sizes[0], sizes[1]), sizes[2]), jump));
+    PUT(JUMP_THIRD, over(hif_min3(sizes[0], sizes[1], sizes[2]), jump));
     PUT(JUMP_GROUND, over(sizes[HIF_RESIDUAL], jump));
 #endif
 #if HIF_USES_CREST_STEP

@@ -7,7 +7,7 @@ void hif_input_check_update(hif_input_check *element, const hif_meter *meter, co
                             int32_t noise, hif_decision *decision)
 {
     const hif_polar *fundamental = meter->fundamental;
-    const int32_t heaviest = hif_max(hif_max(fundamental[0].size, fundamental[1].size), fundamental[2].size);
+    const int32_t heaviest = hif_max3(fundamental[0].size, fundamental[1].size, fundamental[2].size);
     element->silent = 0;
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         /* With no current anywhere the feeder is merely off, unless the input sits far from zero. */

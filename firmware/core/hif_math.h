@@ -8,6 +8,7 @@
 
 #define HIF_ONE_Q15 32768
 #define HIF_OCTAVE 4096
+#define HIF_COUNT_LOG2 (8 * HIF_OCTAVE) /* phasors and settings are in 1/256 count */
 
 /* Put before a hot loop. Other compilers leave the loop as it is, with the same result. */
 #define HIF_PRAGMA(text) _Pragma(#text)
@@ -49,6 +50,16 @@ static inline int32_t hif_max(int32_t a, int32_t b)
     return a > b ? a : b;
 }
 
+static inline int32_t hif_min3(int32_t a, int32_t b, int32_t c)
+{
+    return hif_min(hif_min(a, b), c);
+}
+
+static inline int32_t hif_max3(int32_t a, int32_t b, int32_t c)
+{
+    return hif_max(hif_max(a, b), c);
+}
+
 static inline int32_t hif_clamp(int32_t value, int32_t low, int32_t high)
 {
     return hif_min(hif_max(value, low), high);
@@ -82,6 +93,24 @@ static inline int32_t hif_mul_q30(int32_t value, int32_t factor)
     return (int32_t)(((int64_t)value * factor) >> 30);
 }
 #endif
+
+static inline int32_t hif_rms_of_peak(int32_t peak)
+{
+    return hif_mul_q15(peak, 23170);
+}
+
+/* Rounded down. */
+static inline uint32_t hif_square_root(uint32_t value)
+{
+    uint32_t root = 0;
+    HIF_UNROLL(16)
+    for (uint32_t bit = 1u << 15; bit > 0; bit >>= 1) {
+        if ((root + bit) * (root + bit) <= value) {
+            root += bit;
+        }
+    }
+    return root;
+}
 
 static inline hif_phasor hif_sum(hif_phasor a, hif_phasor b)
 {

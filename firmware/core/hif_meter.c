@@ -86,8 +86,8 @@ static int32_t measure_period(const hif_meter *meter, int32_t least_size)
         }
     }
     int32_t advance = usable == 1 ? advances[0] : hif_median(advances[0], advances[1], advances[2]);
-    if (usable == 3 &&
-        meter->halves == 4) { /* far off frequency each phase has an error, which the mean cancels */
+    /* Far off frequency each phase has an error, which the mean cancels. */
+    if (usable == 3 && meter->halves == 4) {
         advance = advances[0] / 3 + advances[1] / 3 + advances[2] / 3;
     }
     return usable ? corrected((meter->period + meter->period_before) >> 1, advance) : meter->period;
@@ -104,9 +104,7 @@ static int32_t follow_period(hif_meter *meter, int32_t measured)
         meter->settled = hif_abs(measured - meter->period) < measured >> 9 || meter->halves > SEARCH_HALVES;
         return measured;
     }
-    const int32_t low = hif_max(hif_min(kept[0], kept[1]), hif_min(kept[2], kept[3]));
-    const int32_t high = hif_min(hif_max(kept[0], kept[1]), hif_max(kept[2], kept[3]));
-    return (meter->period + hif_median(low, high, kept[4])) >> 1;
+    return (meter->period + hif_median_of_five(kept[0], kept[1], kept[2], kept[3], kept[4])) >> 1;
 }
 
 void hif_meter_update(hif_meter *meter, hif_sampler *sampler, const hif_settings *settings)

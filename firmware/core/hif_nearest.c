@@ -1,5 +1,7 @@
 #include "hif_nearest.h"
 
+#include "hif_math.h"
+
 void hif_project(const hif_axis *axes, unsigned width, const hif_feature *features, uint8_t *point)
 {
     for (const hif_axis *axis = axes; axis < axes + width; axis++) {
@@ -10,7 +12,8 @@ void hif_project(const hif_axis *axes, unsigned width, const hif_feature *featur
             *point++ = value == axis->low ? (uint8_t)(axis->gain >> 16) : 0;
         } else {
             value = value < axis->low ? axis->low : value > axis->high ? axis->high : value;
-            *point++ = (uint8_t)(((((uint32_t)value - (uint32_t)axis->low) >> axis->shift) * axis->gain) >> 16);
+            *point++ =
+                (uint8_t)(((((uint32_t)value - (uint32_t)axis->low) >> axis->shift) * axis->gain) >> 16);
         }
     }
 }
@@ -49,19 +52,8 @@ void hif_nearest(const hif_points *set, const uint8_t *point, unsigned k, hif_ne
     }
 }
 
-static uint32_t square_root(uint32_t value)
-{
-    uint32_t root = 0;
-    for (uint32_t bit = 1u << 15; bit; bit >>= 1) {
-        if ((root + bit) * (root + bit) <= value) {
-            root += bit;
-        }
-    }
-    return root;
-}
-
 uint32_t hif_closeness(const hif_points *set, uint32_t distance)
 {
-    const uint32_t sixteenths = set->manhattan ? distance << 4 : square_root(distance << 8);
+    const uint32_t sixteenths = set->manhattan ? distance << 4 : hif_square_root(distance << 8);
     return distance ? (1u << 20) / sixteenths : 1u << 26;
 }

@@ -1,12 +1,6 @@
 #include "hif_protection.h"
 
-#define RMS_OF_PEAK_Q15 23170
 #define ANNOUNCING_STEPS 6
-
-static uint32_t rms(int32_t peak)
-{
-    return (uint32_t)hif_mul_q15(peak, RMS_OF_PEAK_Q15);
-}
 
 /* Reports the class of an episode that no element speaks for, such as a capacitor being switched. */
 static void announce(hif_supervisor *protection, const hif_change *change, const hif_settings *settings,
@@ -50,8 +44,8 @@ static void supervise_cycle(hif_supervisor *protection, hif_extractor *feeder, c
         announce(protection, &feeder->change, settings, verdict, decision);
     }
 
-    decision->residual = rms(hif_size(meter->spectrum[HIF_RESIDUAL].harmonic[1]));
-    decision->third = rms(hif_size(meter->spectrum[HIF_RESIDUAL].harmonic[3]));
+    decision->residual = (uint32_t)hif_rms_of_peak(hif_size(meter->spectrum[HIF_RESIDUAL].harmonic[1]));
+    decision->third = (uint32_t)hif_rms_of_peak(hif_size(meter->spectrum[HIF_RESIDUAL].harmonic[3]));
     for (int phase = 0; phase < HIF_PHASES; phase++) {
         decision->percent[phase] =
             (uint8_t)hif_max(100 * protection->arcing.phase[phase].evidence / settings->arc_alarm,
@@ -79,6 +73,6 @@ void hif_supervise(hif_supervisor *protection, hif_extractor *feeder, const hif_
         (uint8_t)((alarm ? HIF_OUTPUT_ALARM : 0) | (protection->inputs.alarmed ? 0 : HIF_OUTPUT_HEALTHY));
     decision->period = (uint32_t)meter->period;
     for (int phase = 0; phase < HIF_PHASES; phase++) {
-        decision->current[phase] = rms(meter->fundamental[phase].size);
+        decision->current[phase] = (uint32_t)hif_rms_of_peak(meter->fundamental[phase].size);
     }
 }

@@ -27,18 +27,6 @@ static int32_t wrapped_tail(const int32_t points[HIF_POINTS], int at)
                        : weigh(points, taps + (HIF_POINTS + CENTRE - at), at - CENTRE);
 }
 
-static uint16_t square_root(uint32_t value)
-{
-    uint32_t root = 0;
-    HIF_UNROLL(16)
-    for (uint32_t bit = 1u << 15; bit > 0; bit >>= 1) {
-        if ((root + bit) * (root + bit) <= value) {
-            root += bit;
-        }
-    }
-    return (uint16_t)root;
-}
-
 void hif_recurrence_matrix(const int32_t points[HIF_POINTS], hif_matrix *matrix)
 {
     int32_t series[HIF_STATES + HIF_STATE_DELAY], peak = 0;
@@ -59,7 +47,7 @@ void hif_recurrence_matrix(const int32_t points[HIF_POINTS], hif_matrix *matrix)
         for (int column = 0; column < row; column++) {
             const int32_t now = series[row] - series[column];
             const int32_t later = series[row + HIF_STATE_DELAY] - series[column + HIF_STATE_DELAY];
-            const uint16_t distance = square_root((uint32_t)(now * now + later * later));
+            const uint16_t distance = (uint16_t)hif_square_root((uint32_t)(now * now + later * later));
             matrix->entries[row][column] = matrix->entries[column][row] = distance;
             matrix->largest = hif_max(matrix->largest, distance);
         }

@@ -10,7 +10,6 @@
 #define ZERO_SEQUENCE 3
 /* From a block's energy to the mean square in counts: 64 frames, the bank's fraction, and halved samples. */
 #define TO_MEAN_SQUARE (-(6 + HIF_BANK_FRACTION_BITS - 2) * HIF_OCTAVE)
-#define LOG2_COUNT (8 * HIF_OCTAVE) /* in the unit of settings */
 
 void hif_extractor_init(hif_extractor *scalogram, const hif_settings *settings)
 {
@@ -47,7 +46,7 @@ static void draw_signal(hif_extractor *scalogram, const hif_settings *settings, 
 {
     const bool voltage = signal / 4 == HIF_VOLTAGE_GROUP;
     const int32_t to_unit =
-        voltage ? -hif_log2(scalogram->before.voltage_square) : 2 * (settings->amp_log2 + LOG2_COUNT);
+        voltage ? -hif_log2(scalogram->before.voltage_square) : 2 * (settings->amp_log2 + HIF_COUNT_LOG2);
     hif_bank_init(&scalogram->bank);
     /* The first block only fills the filters. */
     for (int column = -1; column < HIF_PIXEL_COLUMNS; column++) {

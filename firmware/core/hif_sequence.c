@@ -31,7 +31,7 @@ static sizes measure(int32_t (*bins)[HIF_BINS])
     const sizes found = {
         .high = size[hif_largest(size)],
         .middle = hif_median(size[0], size[1], size[2]),
-        .low = hif_min(size[0], hif_min(size[1], size[2])),
+        .low = hif_min3(size[0], size[1], size[2]),
         .positive = hif_max(turning[0], turning[1]),
         .negative = hif_min(turning[0], turning[1]),
         .zero = hif_to_polar(hif_sum(phase[0], hif_sum(phase[1], phase[2]))).size / 3,
@@ -41,7 +41,8 @@ static sizes measure(int32_t (*bins)[HIF_BINS])
 
 static void put_features(hif_extractor *sequence, const hif_settings *settings, hif_feature *features)
 {
-    /* A bin holds period / 2^21 frames, a count is 2^8 current units, and rms is half an octave under peak. */
+    /* A bin holds period / 2^21 frames, a count is 2^8 current units, and rms is half an octave under peak.
+     */
     const int32_t to_amps = settings->amp_log2 - hif_log2(settings->period) + 57 * HIF_OCTAVE / 2;
     const sizes current = measure(sequence->bins);
     const int32_t high = hif_log2(current.high);

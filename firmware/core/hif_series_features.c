@@ -1,10 +1,9 @@
 /* Until they are stored, all values here are log2, Q12, of currents in counts or of ratios. */
 #include "hif_series_features.h"
 
-#define COUNT (8 * HIF_OCTAVE)   /* in the unit of phasors and settings */
 #define STORED(log) ((log) >> 8) /* sixteenths of an octave */
-#define AMPS(log) STORED((log) + COUNT + settings->amp_log2)
-#define SQUARE_AMPS(log) STORED(2 * ((log) + COUNT + settings->amp_log2))
+#define AMPS(log) STORED((log) + HIF_COUNT_LOG2 + settings->amp_log2)
+#define SQUARE_AMPS(log) STORED(2 * ((log) + HIF_COUNT_LOG2 + settings->amp_log2))
 #define OVER_NOISE(log) ((log)-series->trends.noise)
 #define REST_STEPS 200
 #define ZERO_SLEW (8 * 256) /* 8 counts a cycle */
@@ -20,7 +19,7 @@
 static int32_t rms_of_log(int32_t log_energy, int32_t samples, const hif_settings *settings)
 {
     const int32_t square = log_energy - HIF_BANK_FRACTION_BITS * HIF_OCTAVE - hif_log2(samples);
-    return hif_max(square >> 1, hif_log2(settings->noise_floor) - COUNT);
+    return hif_max(square >> 1, hif_log2(settings->noise_floor) - HIF_COUNT_LOG2);
 }
 
 static int32_t rms_of(uint64_t energy, int32_t samples, const hif_settings *settings)
@@ -164,7 +163,7 @@ static void put_halves(hif_extractor *series, hif_feature *features)
  * The floor is the ADC's rounding, which a still current would not show. */
 static void follow_noise(hif_extractor *series, const hif_settings *settings)
 {
-    const int32_t rounding = hif_log2(10 * settings->noise_floor) - COUNT;
+    const int32_t rounding = hif_log2(10 * settings->noise_floor) - HIF_COUNT_LOG2;
     const int32_t seen =
         rms_of(series->blocks.totals.quietest, HIF_BANK_BLOCK, settings) + 3 * HIF_OCTAVE / 4;
     const int32_t log =

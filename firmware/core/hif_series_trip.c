@@ -2,12 +2,9 @@
 
 #define ENOUGH (1 << 16)
 #define LEAST_CYCLES 4 /* switching can look like an arc in three cycles running */
-#define RMS_OF_PEAK_Q15 23170
 #define STUCK_MEAN (HIF_FULL_SCALE / 2)
-#define ARC (HIF_CLASS_SERIES_ARC < 0 ? 0 : HIF_CLASS_SERIES_ARC)
 #define KIND (HIF_KIND_FIRST_CLASS + HIF_CLASS_SERIES_ARC)
 #define POINTS 5
-#define LOG2_COUNT (8 * HIF_OCTAVE) /* in the unit of settings */
 
 /* The break times of IEC 62606 at 230 V, for 2.5, 5, 10, 16 and 32 A. Currents are log2 of amps, Q12. */
 static const int32_t limit_currents[POINTS] = {5415, 9511, 13607, 16384, 20480};
@@ -36,11 +33,11 @@ static void weigh_cycle(hif_supervisor *breaker, const hif_extractor *series, co
                         const hif_decision *decision)
 {
     /* An arc may go out for a cycle, which must not buy it more time. */
-    const int32_t rms = hif_max(series->rms, breaker->rms_before) + LOG2_COUNT;
+    const int32_t rms = hif_max(series->rms, breaker->rms_before) + HIF_COUNT_LOG2;
     const int32_t weight = cycle_weight(series->meter.period, rms + settings->amp_log2);
-    const bool flowing = rms > hif_log2(hif_mul_q15(settings->arc_least, RMS_OF_PEAK_Q15));
+    const bool flowing = rms > hif_log2(hif_rms_of_peak(settings->arc_least));
     /* A vote counts by how far it is from the threshold, and a healthy cycle takes back half as much. */
-    const int32_t margin = (flowing ? decision->votes[ARC] : 0) - settings->arc_vote;
+    const int32_t margin = (flowing ? hif_vote_for(decision, HIF_CLASS_SERIES_ARC) : 0) - settings->arc_vote;
     const int32_t span = margin > 0 ? HIF_VOTE_ONE - settings->arc_vote : 2 * settings->arc_vote;
     breaker->evidence = hif_clamp(breaker->evidence + weight * margin / span, 0, ENOUGH);
     breaker->rms_before = series->rms;
@@ -64,12 +61,12 @@ void hif_supervise(hif_supervisor *breaker, hif_extractor *series, const hif_set
         }
         /* A few odd cycles at switch-on are forgotten. Only an alarm stays the verdict. */
         breaker->confirmed |= enough;
-        decision->verdict = (uint8_t)(breaker->confirmed ? ARC : verdict->leader);
+        decision->verdict = (uint8_t)(breaker->confirmed ? HIF_CLASS_SERIES_ARC : verdict->leader);
     }
     const bool stuck = hif_abs(meter->spectrum[0].harmonic[0].re) > STUCK_MEAN;
     decision->outputs =
         (uint8_t)((breaker->alarmed ? HIF_OUTPUT_ALARM : 0) | (stuck ? 0 : HIF_OUTPUT_HEALTHY));
     decision->percent[0] = (uint8_t)(100 * breaker->evidence / ENOUGH);
     decision->period = (uint32_t)meter->period;
-    decision->current[0] = (uint32_t)hif_mul_q15(meter->fundamental[0].size, RMS_OF_PEAK_Q15);
+    decision->current[0] = (uint32_t)hif_rms_of_peak(meter->fundamental[0].size);
 }

@@ -47,7 +47,7 @@ void hif_strikes_update(hif_strikes *strikes, const hif_meter *meter, const hif_
     find_corners(sampler, first_cycle, corners);
     const int32_t height = strike_height(strikes, corners, first_cycle);
     const hif_polar *now = meter->fundamental;
-    const int32_t load = hif_max(hif_max(now[0].size, now[1].size), now[2].size);
+    const int32_t load = hif_max3(now[0].size, now[1].size, now[2].size);
 
     hif_tally *tally = &strikes->tally;
     if (first_cycle || (tally->since >= LULL_CYCLES && !kept)) {
