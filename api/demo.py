@@ -12,8 +12,8 @@ from hifrelay.codegen.image import Image
 from hifrelay.codegen.model import Model, save_model
 from hifrelay.hil.comparison import Comparison
 from hifrelay.sim.dataset import DataSet
-from hifrelay.train.metrics import classification_scores
 from hifrelay.train.prediction import predict
+from hifrelay.train.scores.metrics import classification_scores
 
 STUDY = "microgrid"
 TRAINING_SEED, TEST_SEED = 1, 4  # features were developed on seeds 1 and 2

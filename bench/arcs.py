@@ -20,7 +20,7 @@ from hifrelay.hil.firmware import build_firmware
 from hifrelay.sim.simulation import Simulation
 from hifrelay.sim.study import load_study
 from hifrelay.train.fitting import Recipe, train_model
-from hifrelay.train.genetic_network import GeneticNetworkClassifier
+from hifrelay.train.networks.genetic import GeneticNetworkClassifier
 from hifrelay.train.selection.filters import ReliefFSelector
 
 RECIPES = {

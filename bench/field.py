@@ -17,8 +17,8 @@ from hifrelay.host.stimulus import prepare
 from hifrelay.sim.simulation import Simulation
 from hifrelay.sim.study import load_study
 from hifrelay.train import shipped
-from hifrelay.train.event_scores import event_scores, is_false_alarm
-from hifrelay.train.event_trials import Trial, run_trials
+from hifrelay.train.scores.event_scores import event_scores, is_false_alarm
+from hifrelay.train.scores.event_trials import Trial, run_trials
 
 FAULTS = ((("hif",), 2000), (("lg", "llg", "lllg", "ll"), 300), (("intermittent_arc",), 200))
 HEALTHY_S = 3600

@@ -15,8 +15,8 @@ from hifrelay.host.relay import Relay
 from hifrelay.host.stimulus import prepare
 from hifrelay.sim.simulation import Simulation
 from hifrelay.sim.study import load_study
-from hifrelay.train.cnn import require_torch
 from hifrelay.train.fitting import Recipe, train_model
+from hifrelay.train.networks.cnn import require_torch
 
 # The layers set the cost, and the weights hardly do, so a short training serves.
 RECIPE = Recipe("cnn", "scalogram", params={"batches": 100})

@@ -13,7 +13,7 @@ _HOMES = {
     "FisherMISelector": "selection.wrappers",
     "FisherSelector": "selection.filters",
     "ForestSelector": "selection.forest",
-    "GeneticNetworkClassifier": "genetic_network",
+    "GeneticNetworkClassifier": "networks.genetic",
     "JRipClassifier": "rules.jrip",
     "MDLDiscretiser": "rules.discretiser",
     "MRMRSelector": "selection.filters",

@@ -6,15 +6,15 @@ from hifrelay.codegen.features import feature_set, recurrence
 from hifrelay.codegen.features.series_arc import ARC_CLASS
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
-from hifrelay.train import differential_trips
-from hifrelay.train.break_times import arc_trials, trip_scores
 from hifrelay.train.crossval import cross_validate
 from hifrelay.train.data import Data, source_of, truths_of
-from hifrelay.train.event_scores import NUISANCE_LABELS, event_scores
-from hifrelay.train.event_trials import run_trials
 from hifrelay.train.fitting import Recipe, Trainer
-from hifrelay.train.metrics import HIF, classification_scores
 from hifrelay.train.prediction import predict
+from hifrelay.train.scores import differential_trips
+from hifrelay.train.scores.break_times import arc_trials, trip_scores
+from hifrelay.train.scores.event_scores import NUISANCE_LABELS, event_scores
+from hifrelay.train.scores.event_trials import run_trials
+from hifrelay.train.scores.metrics import HIF, classification_scores
 from hifrelay.train.tables import FeatureTable
 
 

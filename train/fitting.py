@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.model import Model
 from hifrelay.train.data import Data, features_for, method_for, source_of, truths_of
-from hifrelay.train.methods import TrainingSet, find_method, fit_classifier
+from hifrelay.train.methods import TrainingSet, find_method, fit_method
 from hifrelay.train.selection import parse_selection, select_columns
 from hifrelay.train.steps import DEFAULT_STEPS_PER_RECORD, extract_steps
-from hifrelay.train.tables import FeatureTable, train_table
+from hifrelay.train.tables import FeatureTable, encode_rows, features_of
 
 
 @dataclass(frozen=True)
@@ -47,36 +47,38 @@ class Trainer:
 
     def rows(self, records: NDArray[np.integer]) -> TrainingSet:
         """The labelled steps of some waveform records."""
-        steps = self.steps
-        chosen = np.isin(steps.record, records)
-        classes = len(steps.template.classes)
-        return TrainingSet(
-            steps.X[chosen], steps.y[chosen], classes, None, steps.record[chosen], self.recipe.seed, None
+        steps, classes = self.steps, self.steps.template.classes
+        every = TrainingSet(
+            steps.X, steps.y, len(classes), groups=steps.record, seed=self.recipe.seed, classes=classes
+        )
+        return every.take(np.isin(steps.record, records))
+
+    def _examples(self, records: NDArray[np.integer]) -> tuple[Model, TrainingSet]:
+        """The model without its classifier, and the rows to learn from.
+
+        A table is learnt from the same integers as the device will get, so scaling changes no decision.
+        """
+        if not isinstance(self.data, FeatureTable):
+            return self.steps.template, self.rows(records)
+        table = self.data.take(records)
+        template = Model(
+            front_end=None, feature_set="table", features=features_of(table), classes=table.classes
+        )
+        return template, TrainingSet(
+            encode_rows(table, template),
+            table.y,
+            len(table.classes),
+            groups=table.groups,
+            seed=self.recipe.seed,
+            nominal=[bool(column.levels) for column in table.columns],
         )
 
     def fit(self, records: NDArray[np.integer] | None = None, method: str | None = None) -> Model:
         recipe = replace(self.recipe, method=method or self.recipe.method)
         records = np.arange(len(self.data)) if records is None else records
-        if isinstance(self.data, FeatureTable):
-            table = self.data.take(records)
-            model = train_table(table, recipe.method, recipe.seed, recipe.select, **recipe.params)
-        else:
-            rows = self.rows(records)
-            kept = select_columns(recipe.select, rows)
-            X, features = rows.X[:, kept], tuple(self.steps.template.features[column] for column in kept)
-            classifier = fit_classifier(
-                recipe.method,
-                X,
-                rows.y,
-                rows.class_count,
-                sample_weight=None,
-                groups=rows.groups,
-                seed=rows.seed,
-                nominal=None,
-                classes=self.steps.template.classes,
-                **recipe.params,
-            )
-            model = self.steps.template.replace(features=features, classifier=classifier)
+        template, rows = self._examples(records)
+        kept = select_columns(recipe.select, rows)
+        classifier = fit_method(recipe.method, rows.take_columns(kept), recipe.params)
         provenance = {
             "hifrelay": version("hifrelay"),
             "data": source_of(self.data),
@@ -86,7 +88,8 @@ class Trainer:
             "seed": recipe.seed,
             **({"select": recipe.select} if recipe.select else {}),
         }
-        return model.replace(provenance=provenance)
+        features = tuple(template.features[column] for column in kept)
+        return template.replace(features=features, classifier=classifier, provenance=provenance)
 
 
 def train_model(data: Data, recipe: Recipe | None = None) -> Model:

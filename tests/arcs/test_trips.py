@@ -5,7 +5,7 @@ from hifrelay.host.events import events_of
 from hifrelay.host.recording import Truth
 from hifrelay.host.relay import Relay
 from hifrelay.host.stimulus import prepare
-from hifrelay.train.break_times import Trial, break_time_s, trip_scores
+from hifrelay.train.scores.break_times import Trial, break_time_s, trip_scores
 from tests.arcs.rig import current, recording, shoulder_model
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from hifrelay.host.events import Event
 from hifrelay.host.recording import Truth
-from hifrelay.train.event_scores import event_scores
-from hifrelay.train.event_trials import BASELINE_SIGNALS, Trial
+from hifrelay.train.scores.event_scores import event_scores
+from hifrelay.train.scores.event_trials import BASELINE_SIGNALS, Trial
 
 
 def trial(truth, *events, level_a=0.0, residual=False):

@@ -9,8 +9,8 @@ from hifrelay.codegen.classifiers import MISSING
 from hifrelay.codegen.features import Feature
 from hifrelay.codegen.model import Model
 from hifrelay.host.relay import Relay
-from hifrelay.train.genetic_network import GeneticNetworkClassifier, _Problem
 from hifrelay.train.methods import fit_classifier
+from hifrelay.train.networks.genetic import GeneticNetworkClassifier, _Problem
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from hifrelay.host.recording import Truth
-from hifrelay.train.metrics import classification_scores, wilson_interval
 from hifrelay.train.prediction import Predictions
+from hifrelay.train.scores.metrics import classification_scores, wilson_interval
 
 CLASSES = ("normal", "hif", "lg")
 

@@ -12,7 +12,7 @@ from hifrelay.codegen.classifiers.network import Network, Pooling
 from hifrelay.codegen.features import Feature
 from hifrelay.codegen.model import Model, load_model, save_model
 from hifrelay.host.relay import Relay
-from hifrelay.train.network import FloatLayer, FloatNetwork, quantise
+from hifrelay.train.networks.quantising import FloatLayer, FloatNetwork, quantise
 
 
 def model_of(network):

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers import MISSING
-from hifrelay.train.tables import encode_rows, is_table, read_table, train_table
+from hifrelay.train.fitting import Recipe, train_model
+from hifrelay.train.tables import encode_rows, is_table, read_table
 
 CLEAN = "amps,surface,label\n1.5,wet,arc\n,dry,quiet\n-2.25,,arc\n1200.5,dry,quiet\n"
 ARFF = """% a comment
@@ -133,7 +134,7 @@ def test_public_tables_read_as_scipy_reads_them(public_data):
 
 
 def test_rows_are_matched_to_the_model_by_name(saved):
-    model = train_table(read_table(saved(CLEAN)))
+    model = train_model(read_table(saved(CLEAN)))
     other = read_table(saved("Surface,extra,AMPS\nWET,1,0.000002\nsand,2,\n,3,-1e99\n"), labelled=False)
     assert model.features[0].scale == 1e-6
     assert encode_rows(other, model).tolist() == [[2, 1], [MISSING, -1], [3 - 2**31, MISSING]]
@@ -147,5 +148,5 @@ def test_rows_are_matched_to_the_model_by_name(saved):
 def test_scaling_keeps_tiny_and_huge_values_apart(saved, unit, outlier):
     rows = "".join(f"{(1 + row / 200) * unit!r},{'ab'[row >= 100]}\n" for row in range(200))
     table = read_table(saved(f"x,label\n{rows}{outlier!r},b\n"))
-    encoded = encode_rows(table, train_table(table, "part-raw"))
+    encoded = encode_rows(table, train_model(table, Recipe("part-raw")))
     assert (np.diff(encoded[:, 0].astype(np.int64)) > 0).all()

@@ -13,10 +13,10 @@ from hifrelay.hil.firmware import build_firmware
 from hifrelay.sim.dataset import DataSet, write_dataset
 from hifrelay.sim.simulation import Simulation
 from hifrelay.sim.study import load_study
-from hifrelay.train.cnn import Design, build_module, lower_module
 from hifrelay.train.fitting import Recipe, train_model
 from hifrelay.train.methods import fit_classifier
-from hifrelay.train.network import FloatNetwork
+from hifrelay.train.networks.cnn import Design, build_module, lower_module
+from hifrelay.train.networks.quantising import FloatNetwork
 from tests.firmware.bench_rig import needs
 
 ROWS = np.random.default_rng(0).integers(-100, 100, (40, 64))

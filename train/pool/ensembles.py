@@ -18,10 +18,10 @@ from hifrelay.codegen.classifiers.numbers import SCORE_ONE
 from hifrelay.codegen.features import Feature
 from hifrelay.codegen.model import Model
 from hifrelay.host.relay import Relay
-from hifrelay.train.methods import TrainingSet, find_method, fit_classifier, is_ensemble
+from hifrelay.train.methods import TrainingSet, find_method, fit_method
 from hifrelay.train.pool import neighbours, trees
 from hifrelay.train.pool.floats import class_lines
-from hifrelay.train.pool.search import fit_best, held_out_folds, take
+from hifrelay.train.pool.search import fit_best, held_out_folds
 from hifrelay.train.pool.selection import SELECTORS, MCBClassifier, METADESClassifier, tenths
 from hifrelay.train.pool.tree_lowering import LEAST_SCORE, widen
 
@@ -63,7 +63,7 @@ class Pool:
     def trial(self) -> Trial:
         """Members know their own training rows too well, so a combiner learns from a third held out."""
         first, held_out = held_out_folds(self.data, HELD_OUT_FOLDS)[0]
-        members, rows = self._fit(take(self.data, first)), take(self.data, held_out)
+        members, rows = self._fit(self.data.take(first)), self.data.take(held_out)
         votes = [device_votes(member.classifier, rows.X, rows.class_count) for member in members]
         return Trial(members, rows, np.stack(votes, axis=1))
 
@@ -72,8 +72,7 @@ class Pool:
         for name in track(self.names, "Training the pool", len(self.names)):
             if len(np.unique(data.y)) < 2:
                 raise InputError("label: too few records to train a pool and hold some out")
-            params: dict[str, Any] = {"search": self.search} if self.search else {}
-            fitted = fit_classifier(name, **vars(data), **params)
+            fitted = fit_method(name, data, {"search": self.search} if self.search else {})
             members.append(Member.model_validate({"name": name, "classifier": fitted}))
         return tuple(members)
 
@@ -89,8 +88,8 @@ def shared_pool(data: TrainingSet, pool: Names, search: int) -> Pool:
     if not 2 <= len(set(names)) == len(names) <= MAX_POOL:
         raise InputError(f"pool: expected {' or '.join(POOLS)}, or 2 to {MAX_POOL} different methods")
     for name in names:
-        if is_ensemble(name) or ".floats:" in find_method(name).target:
-            raise InputError(f"pool: {name} cannot be a member, since it is a pool or uses floats")
+        if not find_method(name).can_be_member:
+            raise InputError(f"pool: {name} cannot be a member; choose single learners in integers")
     key = joblib.hash((names, vars(data), search))
     if key not in _latest:
         _latest.clear()

@@ -19,7 +19,7 @@ from hifrelay.codegen.classifiers.floats import (
 from hifrelay.codegen.classifiers.votes import MISSING
 from hifrelay.train.methods import TrainingSet
 from hifrelay.train.pool.neighbours import DEFAULT_AXES, DEFAULT_ROWS, bounded_rows, choose_axes
-from hifrelay.train.pool.search import fit_best, take
+from hifrelay.train.pool.search import fit_best
 
 
 def svm(
@@ -29,7 +29,7 @@ def svm(
     max_axes: int = DEFAULT_AXES,
     **params: Any,
 ) -> FloatModel:
-    inputs, kept = _inputs(data, max_axes), take(data, bounded_rows(data, max_rows))
+    inputs, kept = _inputs(data, max_axes), data.take(bounded_rows(data, max_rows))
     kept = replace(kept, X=standardise(kept.X, inputs))
     fitted = fit_best("svm", SVC(C=10, gamma=1 / len(inputs)), kept, search, **params)
     return lower_float(fitted, inputs, np.unique(kept.y))

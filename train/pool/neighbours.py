@@ -18,7 +18,7 @@ from hifrelay.codegen.classifiers.reference import (
 )
 from hifrelay.codegen.classifiers.votes import MISSING
 from hifrelay.train.methods import TrainingSet
-from hifrelay.train.pool.search import fit_best, take
+from hifrelay.train.pool.search import fit_best
 
 DEFAULT_ROWS, DEFAULT_AXES = 1024, 16
 TAIL = 0.005  # this share of the rows at each end of an axis may be clipped
@@ -33,7 +33,7 @@ def knn(
     **params: Any,
 ) -> Neighbours:
     axes = choose_axes(data, max_axes)
-    kept = take(data, bounded_rows(data, max_rows))
+    kept = data.take(bounded_rows(data, max_rows))
     kept = replace(kept, X=project(kept.X, axes), sample_weight=None)
     estimator = KNeighborsClassifier(min(5, len(kept.y) // 2), weights="distance", algorithm="brute")
     fitted = fit_best("knn", estimator, kept, search, **params)
@@ -70,7 +70,7 @@ def choose_axes(data: TrainingSet, most: int) -> tuple[Axis, ...]:
     """The features that extra trees find most telling, the best first, each spread over a byte."""
     if most < 1:
         raise InputError(f"max_axes: must be 1 or more, not {most}")
-    sample = take(data, bounded_rows(data, _RANKING_ROWS))
+    sample = data.take(bounded_rows(data, _RANKING_ROWS))
     ranking = ExtraTreesClassifier(20, max_leaf_nodes=128, random_state=data.seed).fit(sample.X, sample.y)
     nominal = np.zeros(data.X.shape[1], bool) if data.nominal is None else np.asarray(data.nominal)
     axes: list[Axis] = []

@@ -1,7 +1,6 @@
 """Grid search over the values that the multiple-classifier paper lists, less those that repeat another."""
 
 import warnings
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -115,12 +114,5 @@ def _fit(estimator: BaseEstimator, data: TrainingSet) -> Any:
 
 
 def _right(estimator: BaseEstimator, data: TrainingSet, train: np.ndarray, test: np.ndarray) -> int:
-    predicted = np.ravel(_fit(estimator, take(data, train)).predict(data.X[test]))
+    predicted = np.ravel(_fit(estimator, data.take(train)).predict(data.X[test]))
     return int((np.unique(data.y[train])[predicted] == data.y[test]).sum())
-
-
-def take(data: TrainingSet, rows: np.ndarray) -> TrainingSet:
-    weight, groups = (
-        None if each is None else np.asarray(each)[rows] for each in (data.sample_weight, data.groups)
-    )
-    return replace(data, X=data.X[rows], y=data.y[rows], sample_weight=weight, groups=groups)

@@ -10,10 +10,10 @@ import numpy as np
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.features.series_arc import ARC_CLASS
 from hifrelay.codegen.model import QUIET_CLASS
-from hifrelay.train.columns import Column
+from hifrelay.train.fitting import Recipe, train_model
 from hifrelay.train.prediction import predict
 from hifrelay.train.reproduce import Row
-from hifrelay.train.tables import FeatureTable, train_table
+from hifrelay.train.tables import Column, FeatureTable
 
 FILE = "Arc_Dataset.mat"
 FEATURES = ("variance", "stagnation time", "integral", "mean square", "fundamental", "third harmonic")
@@ -59,7 +59,7 @@ def recorded_rows(data: ArcFeatures | None) -> Iterator[Row]:
         return
 
     def row(case: str, held_out: np.ndarray, method: str = "ga-bp", select: str | None = None) -> Row:
-        model = train_table(data.table.take(np.flatnonzero(~held_out)), method, select=select)
+        model = train_model(data.table.take(np.flatnonzero(~held_out)), Recipe(method, select=select))
         test = np.flatnonzero(held_out)
         right = float(np.mean(predict(model, data.table, test).verdicts == data.table.y[test]))
         kept = ": " + ", ".join(feature.name for feature in model.features) if select else ""

@@ -15,11 +15,11 @@ from hifrelay.sim.dataset import DataSet
 from hifrelay.sim.study import load_study
 from hifrelay.train.crossval import fit_folds, predict_folds
 from hifrelay.train.fitting import Recipe, Trainer
-from hifrelay.train.float_baselines import BASELINES, cross_validate_baseline
-from hifrelay.train.metrics import HIF, classification_scores
 from hifrelay.train.prediction import Predictions
 from hifrelay.train.reproduce import Plan, Row
+from hifrelay.train.reproduce.float_baselines import BASELINES, cross_validate_baseline
 from hifrelay.train.reproduce.simulated import simulated
+from hifrelay.train.scores.metrics import HIF, classification_scores
 
 CLAIM_MARGIN = 0.02
 FOLDS = 10

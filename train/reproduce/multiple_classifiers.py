@@ -12,7 +12,6 @@ from hifrelay.codegen.classifiers.ensemble import Ensemble
 from hifrelay.host.recording import PHASE_CURRENTS, PHASE_VOLTAGES, Record
 from hifrelay.sim.simulation import Simulation
 from hifrelay.sim.study import load_study
-from hifrelay.train.columns import Column
 from hifrelay.train.crossval import cross_validate, make_folds
 from hifrelay.train.data import Data, truths_of
 from hifrelay.train.fitting import Recipe, Trainer
@@ -20,7 +19,7 @@ from hifrelay.train.noise import NoisyRecords, noisy_table
 from hifrelay.train.pool.ensembles import POOLS
 from hifrelay.train.prediction import Predictions, accuracy, predict
 from hifrelay.train.reproduce import Plan, Row
-from hifrelay.train.tables import FeatureTable, read_table
+from hifrelay.train.tables import Column, FeatureTable, read_table
 
 # The paper's accuracy in percent at each level of noise.
 SUBSTATION_NOISE = (0, 10_000, 20_000, 30_000, 40_000, 50_000, 60_000)

@@ -17,13 +17,13 @@ from hifrelay.host.recording import Truth
 from hifrelay.sim.dataset import DataSet
 from hifrelay.sim.study import load_study
 from hifrelay.train.crossval import Fold, make_folds
-from hifrelay.train.differential_trips import INSIDE, trip_scores
 from hifrelay.train.fitting import Recipe, Trainer
-from hifrelay.train.metrics import HIF, classification_scores
 from hifrelay.train.prediction import Predictions, predict
 from hifrelay.train.reproduce import Plan, Row
 from hifrelay.train.reproduce.simulated import simulated
 from hifrelay.train.reproduce.tsfresh_pool import rank_pool
+from hifrelay.train.scores.differential_trips import INSIDE, trip_scores
+from hifrelay.train.scores.metrics import HIF, classification_scores
 
 TEST_SHARE = 0.3  # unstated, but the paper's accuracies are whole counts of 657 and 345 records
 RANKED_RECORDS = 120

@@ -13,9 +13,9 @@ from hifrelay.host.recording import Record, Truth
 from hifrelay.host.relay import Relay
 from hifrelay.sim.events.zones import ZONE_MARK
 from hifrelay.sim.study import load_study
-from hifrelay.train.cnn import Design, fit_cnn, require_torch
 from hifrelay.train.data import truths_of
-from hifrelay.train.network import FloatNetwork, quantise
+from hifrelay.train.networks.cnn import Design, fit_cnn, require_torch
+from hifrelay.train.networks.quantising import FloatNetwork, quantise
 from hifrelay.train.noise import with_noise
 from hifrelay.train.prediction import predict
 from hifrelay.train.reproduce import Plan, Row, scalogram_images

@@ -15,12 +15,12 @@ from hifrelay.host.relay import Relay
 from hifrelay.sim.appliances import ApplianceName
 from hifrelay.sim.dataset import DataSet
 from hifrelay.sim.study import load_study
-from hifrelay.train.break_times import Trial, arc_trials, trip_scores
 from hifrelay.train.crossval import Fold, make_folds
 from hifrelay.train.fitting import Recipe, Trainer
 from hifrelay.train.reproduce import Plan, Row
 from hifrelay.train.reproduce.arc_features import read_arc_features, recorded_rows
 from hifrelay.train.reproduce.simulated import simulated
+from hifrelay.train.scores.break_times import Trial, arc_trials, trip_scores
 
 TEST_SHARE = 500 / 1700
 FOLDS = 3  # where the paper has no say

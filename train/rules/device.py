@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hifrelay.base.errors import InputError
-from hifrelay.codegen.classifiers import MISSING, Rules
+from hifrelay.codegen.classifiers import Rules
 from hifrelay.train.methods import TrainingSet
 from hifrelay.train.pool.search import tune
 from hifrelay.train.rules.base import RuleClassifier
@@ -66,10 +66,6 @@ def _least_leaf(data: TrainingSet) -> float:
     return max(2.0, LEAST_LEAF_SHARE * float(total))
 
 
-def _numbers(X: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(np.where(X.astype(np.int64) == MISSING, np.nan, X))
-
-
 def _fit(
     make: Callable[[TrainingSet], RuleClassifier],
     data: TrainingSet,
@@ -85,7 +81,7 @@ def _fit(
     # Absent classes widen every line of votes, which the estimator cannot know.
     room = int(max_bytes * len(np.unique(data.y)) // data.class_count)
     estimator = make(rows).set_params(nominal=data.nominal, max_bytes=room)
-    rows = replace(rows, X=_numbers(rows.X))
+    rows = replace(rows, X=rows.numbers)
     tune(type(estimator).__name__, estimator, rows, **params)
     estimator.fit(rows.X, rows.y, rows.sample_weight, rows.groups)
-    return lower(estimator, _numbers(data.X), data.y, data.class_count)
+    return lower(estimator, data.numbers, data.y, data.class_count)

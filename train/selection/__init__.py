@@ -28,10 +28,6 @@ def parse_selection(text: str) -> tuple[str, int | None]:
 
 def select_columns(text: str | None, data: TrainingSet) -> list[int]:
     """The columns of `data.X` to keep, in their own order. With no `text`, all of them."""
-    import numpy as np
-
-    from hifrelay.codegen.classifiers import MISSING
-
     offered = data.X.shape[1]
     if text is None:
         return list(range(offered))
@@ -42,5 +38,5 @@ def select_columns(text: str | None, data: TrainingSet) -> list[int]:
     selector = getattr(import_module(f"{__name__}.{module}"), estimator)(count, categorical=data.nominal)
     if "random_state" in selector.get_params():
         selector.set_params(random_state=data.seed)
-    selector.fit(np.where(data.X == MISSING, np.nan, data.X), data.y, data.groups)
+    selector.fit(data.numbers, data.y, data.groups)
     return list(selector.get_support(indices=True).tolist())

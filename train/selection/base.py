@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from hifrelay.train.network import Floats
+from hifrelay.train.networks.quantising import Floats
 
 Indices = NDArray[np.intp]
 USUAL_COUNT = 10

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.utils import check_random_state
 
-from hifrelay.train.network import Floats
+from hifrelay.train.networks.quantising import Floats
 from hifrelay.train.selection.base import Indices, Sample, Selector, descending
 from hifrelay.train.selection.information import binned, information
 

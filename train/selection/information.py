@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import entr
 
-from hifrelay.train.network import Floats
+from hifrelay.train.networks.quantising import Floats
 from hifrelay.train.selection.base import Indices, Sample
 
 MAX_BINS = 10

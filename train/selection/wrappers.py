@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 
 from hifrelay.base.progress import track
-from hifrelay.train.genetic_network import GeneticNetworkClassifier
+from hifrelay.train.networks.genetic import GeneticNetworkClassifier
 from hifrelay.train.selection.base import Indices, Sample, Selector, descending
 from hifrelay.train.selection.filters import fisher_scores
 from hifrelay.train.selection.information import binned, information

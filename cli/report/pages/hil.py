@@ -13,8 +13,8 @@ from hifrelay.codegen.settings import Settings
 from hifrelay.hil.comparison import Comparison, sampled_indices
 from hifrelay.host.stimulus import Stimulus
 from hifrelay.train.data import Data, source_of, truths_of
-from hifrelay.train.metrics import classification_scores
 from hifrelay.train.prediction import predict
+from hifrelay.train.scores.metrics import classification_scores
 
 
 def _host_verdicts(model: Model, data: Data, settings: Settings, comparison: Comparison) -> Section:

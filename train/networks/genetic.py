@@ -16,7 +16,7 @@ from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers import MISSING
 from hifrelay.codegen.classifiers.network import Network
 from hifrelay.train.methods import TrainingSet
-from hifrelay.train.network import FloatLayer, FloatNetwork, Floats, quantise
+from hifrelay.train.networks.quantising import FloatLayer, FloatNetwork, Floats, quantise
 
 GENE_LIMIT = 1.0  # inputs are standardised, so larger weights would start the sigmoids saturated
 FITNESS_ROWS = 1000
@@ -176,7 +176,7 @@ def genetic_network(data: TrainingSet, **params: Any) -> Network:
     """The training method. A table's categories enter as their numbers."""
     try:
         fitted = GeneticNetworkClassifier(random_state=data.seed).set_params(**params)
-        fitted.fit(np.where(data.X == MISSING, np.nan, data.X), data.y, data.sample_weight)
+        fitted.fit(data.numbers, data.y, data.sample_weight)
     except ValueError as error:
         raise InputError(f"network: {error}") from None
     hidden, present = fitted.network_.layers

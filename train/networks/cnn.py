@@ -13,7 +13,7 @@ from hifrelay.codegen.classifiers import MISSING
 from hifrelay.codegen.classifiers.network import Network, Pooling
 from hifrelay.codegen.features.scalogram import BANDS, COLUMNS
 from hifrelay.train.methods import TrainingSet
-from hifrelay.train.network import FloatLayer, FloatNetwork, quantise
+from hifrelay.train.networks.quantising import FloatLayer, FloatNetwork, quantise
 
 BATCH_ROWS = 128
 LEARNING_RATE = 0.01  # at the top of its one cycle

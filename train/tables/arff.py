@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hifrelay.base.errors import InputError
-from hifrelay.train.columns import Column
+from hifrelay.train.tables.table import Column
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|[{{}}]|%.*|[^\s,{{}}%]+""")

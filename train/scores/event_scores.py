@@ -7,8 +7,8 @@ import numpy as np
 
 from hifrelay.host.events import Event
 from hifrelay.host.recording import Truth
-from hifrelay.train.event_trials import BASELINE_SIGNALS, DETECTION_LIMIT_S, Trial
-from hifrelay.train.metrics import HIF, breakdown, current_band, share
+from hifrelay.train.scores.event_trials import BASELINE_SIGNALS, DETECTION_LIMIT_S, Trial
+from hifrelay.train.scores.metrics import HIF, breakdown, current_band, share
 
 ARC_KINDS = (HIF, "intermittent_arc", "downed_conductor")
 SHUNT_KINDS = ("lg", "llg", "lllg", "ll")

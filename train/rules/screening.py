@@ -9,7 +9,6 @@ from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers.screened import MAX_LEAVES, Screen, ScreenedRules
 from hifrelay.codegen.classifiers.trees import Tree
 from hifrelay.train.methods import TrainingSet
-from hifrelay.train.pool.search import take
 from hifrelay.train.pool.tree_lowering import lines, lower_tree, sklearn_nodes, to_scores
 from hifrelay.train.rules.device import vote
 from hifrelay.train.steps import ARC_CLASSES
@@ -42,7 +41,7 @@ def _balanced_sample(data: TrainingSet) -> TrainingSet:
         return data
     chances = np.bincount(data.y)[data.y] ** -0.5
     draws = np.random.default_rng(data.seed).random(len(data.y))
-    return take(data, np.flatnonzero(draws < chances * VOTE_ROWS / chances.sum()))
+    return data.take(np.flatnonzero(draws < chances * VOTE_ROWS / chances.sum()))
 
 
 def fit_screen(data: TrainingSet, arcs: list[int], trees: int, leaves: int) -> Screen:

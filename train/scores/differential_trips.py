@@ -13,7 +13,7 @@ from hifrelay.host.events import events_of
 from hifrelay.host.recording import Record, Truth
 from hifrelay.host.relay import Relay
 from hifrelay.host.stimulus import prepare
-from hifrelay.train.metrics import HIF, share
+from hifrelay.train.scores.metrics import HIF, share
 
 INSIDE = (INTERNAL_CLASS, HIF)
 ELEMENTS = ("classifier", "restraint")

@@ -1,7 +1,7 @@
 """The recurrence paper's two stages: inside the line or not, and then HIF or not."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,9 +9,8 @@ from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers.ensemble import Part
 from hifrelay.codegen.classifiers.stages import Stages
 from hifrelay.codegen.features.recurrence import INTERNAL_CLASS
-from hifrelay.train.methods import TrainingSet, fit_classifier
-from hifrelay.train.metrics import HIF
-from hifrelay.train.pool.search import take
+from hifrelay.train.methods import TrainingSet, find_method, fit_method
+from hifrelay.train.scores.metrics import HIF
 
 
 def two_stage(
@@ -22,15 +21,12 @@ def two_stage(
         raise InputError(f"two-stage: needs waveform records of the classes {INTERNAL_CLASS} and {HIF}")
     parent, subclass = data.classes.index(INTERNAL_CLASS), data.classes.index(HIF)
     merged = replace(data, y=np.where(data.y == subclass, parent, data.y))
-    inside = take(data, np.flatnonzero(merged.y == parent))
+    inside = data.take(np.flatnonzero(merged.y == parent))
     first, second = _fit(learner, merged, params), _fit(second_learner or learner, inside, params)
     return Stages(parent=parent, subclass=subclass, first=first, second=second)
 
 
 def _fit(method: str, data: TrainingSet, params: dict[str, Any]) -> Part:
-    fitted = fit_classifier(
-        method, data.X, data.y, data.class_count, data.sample_weight, data.groups, data.seed, **params
-    )
-    if fitted.kind == "ensemble" or fitted.kind == "stages" or fitted.kind == "float":
+    if not find_method(method).can_be_member:
         raise InputError(f"two-stage: {method} cannot be a stage; choose a single learner in integers")
-    return fitted
+    return cast(Part, fit_method(method, data, params))

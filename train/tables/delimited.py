@@ -9,7 +9,7 @@ import numpy as np
 
 from hifrelay.base.errors import InputError
 from hifrelay.host.reading.dialect import Dialect, read_table
-from hifrelay.train.columns import Column
+from hifrelay.train.tables.table import Column
 
 # As many numbers as this beside a word, like 2, 3, 4 and "more", are categories; more are a typing error.
 MAX_NUMBERED_LEVELS = 10

@@ -15,7 +15,7 @@ from hifrelay.codegen.settings import Settings
 from hifrelay.host.recording import Record, Truth
 from hifrelay.host.relay import Relay
 from hifrelay.host.stimulus import prepare
-from hifrelay.train.metrics import share
+from hifrelay.train.scores.metrics import share
 
 BREAK_TIMES_S = {2.5: 1.0, 5.0: 0.5, 10.0: 0.25, 16.0: 0.15, 32.0: 0.12}  # by rms amps, at 230 V
 
