@@ -29,7 +29,7 @@ static added measure_added(const hif_sampler *sampler, int halves_back)
 }
 
 static void name_fault(hif_fault_type *element, const hif_meter *meter, const hif_sampler *sampler,
-                       const hif_settings *settings, hif_decision *decision)
+                       const hif_settings *settings, bool cold_load, hif_decision *decision)
 {
     const added sum = measure_added(sampler, element->halves < 3 || meter->halves < 8 ? 4 : 6);
     const int lead = hif_largest(sum.area);
@@ -45,8 +45,8 @@ static void name_fault(hif_fault_type *element, const hif_meter *meter, const hi
             count++;
         }
     }
-    /* A balanced change no larger than the load is more likely load. */
-    if (count == 3 && sum.area[lead] < element->least) {
+    /* A balanced change is more often load, so its mean, and not just its peak, must pass the least. */
+    if (count == 3 && (cold_load || sum.area[lead] < element->least)) {
         return;
     }
     int kind = count == 1 ? HIF_KIND_LG : HIF_KIND_LLLG;
@@ -62,12 +62,12 @@ static void name_fault(hif_fault_type *element, const hif_meter *meter, const hi
 }
 
 void hif_fault_type_update(hif_fault_type *element, const hif_meter *meter, const hif_sampler *sampler,
-                           const hif_settings *settings, hif_decision *decision)
+                           const hif_settings *settings, bool cold_load, hif_decision *decision)
 {
     const hif_phasor *before = element->past[2], *neighbour = element->past[element->seen > 3 ? 3 : 1];
     if (element->halves == 0) {
-        element->load = hif_max(hif_max(hif_size(before[0]), hif_size(before[1])), hif_size(before[2]));
-        element->least = hif_max(settings->fault_least, element->load >> 2);
+        const int32_t load = hif_max3(hif_size(before[0]), hif_size(before[1]), hif_size(before[2]));
+        element->least = hif_max(settings->fault_least, load >> 2);
         /* A current that was already moving, as at start-up, must move far more. */
         for (int phase = 0; phase < HIF_PHASES; phase++) {
             element->least =
@@ -84,7 +84,7 @@ void hif_fault_type_update(hif_fault_type *element, const hif_meter *meter, cons
     if (faulted && element->halves < (element->phases ? FORGET_HALVES : LAST_TYPING_HALF)) {
         element->halves++;
         if (element->halves > 1 && !element->phases) {
-            name_fault(element, meter, sampler, settings, decision);
+            name_fault(element, meter, sampler, settings, cold_load, decision);
         }
         return;
     }

@@ -4,8 +4,8 @@
 
 #define ARMING_HALVES 4
 #define USES_SPELL \
-    (HIF_USES(SPELL_AGE) || HIF_USES(SPELL_STRONG) || HIF_USES(SPELL_SINCE_STRONG) || HIF_USES(SPELL_PEAK) || \
-     HIF_USES(SPELL_GROUND) || HIF_USES(SPELL_LOAD) || HIF_USES(SPELL_RESIDUAL) || \
+    (HIF_USES(SPELL_AGE) || HIF_USES(SPELL_STRONG) || HIF_USES(SPELL_SINCE_STRONG) || \
+     HIF_USES(SPELL_PEAK) || HIF_USES(SPELL_GROUND) || HIF_USES(SPELL_LOAD) || HIF_USES(SPELL_RESIDUAL) || \
      HIF_USES(SPELL_RESIDUAL_LEFT) || HIF_VOLTAGE_CHANNEL >= 0)
 
 void hif_extractor_init(hif_extractor *feeder, const hif_settings *settings)
@@ -23,6 +23,10 @@ size_t hif_extract(hif_extractor *feeder, const hif_settings *settings, const in
     }
     *step = HIF_STEP_TICK;
     hif_meter_update(&feeder->meter, &feeder->sampler, settings);
+    if (feeder->meter.halves > 1) {
+        hif_currents_update(&feeder->currents, &feeder->meter, &feeder->sampler);
+        hif_load_update(&feeder->load, &feeder->currents, settings);
+    }
     if (!feeder->meter.cycle_ended) {
         return used;
     }

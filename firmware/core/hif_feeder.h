@@ -5,6 +5,7 @@
 #include "hif_bands.h"
 #include "hif_crest_step.h"
 #include "hif_jump.h"
+#include "hif_load.h"
 #include "hif_spell.h"
 #include "hif_strikes.h"
 
@@ -19,6 +20,8 @@
 
 typedef struct {
     hif_meter meter;
+    hif_currents currents;
+    hif_load load; /* kept here, since a reset of the supervisor must not make a standing fault the load */
     hif_change change;
     hif_bands bands;
     hif_spell spell;

@@ -3,10 +3,12 @@
 #define ANNOUNCING_STEPS 6
 
 /* Reports the class of an episode that no element speaks for, such as a capacitor being switched. */
-static void announce(hif_supervisor *protection, const hif_change *change, const hif_settings *settings,
+static void announce(hif_supervisor *protection, const hif_extractor *feeder, const hif_settings *settings,
                      const hif_verdict *verdict, hif_decision *decision)
 {
-    protection->announced = change->age > 1 && (protection->announced || protection->fault.phases);
+    const hif_change *change = &feeder->change;
+    const bool explained = protection->fault.phases || feeder->load.cold;
+    protection->announced = change->age > 1 && (protection->announced || explained);
     if (protection->announced || change->age < ANNOUNCING_STEPS ||
         verdict->lead_steps < ANNOUNCING_STEPS / 2 || verdict->leader == HIF_CLASS_QUIET ||
         verdict->leader == HIF_CLASS_HIF || verdict->leader == HIF_CLASS_INTERMITTENT) {
@@ -41,7 +43,7 @@ static void supervise_cycle(hif_supervisor *protection, hif_extractor *feeder, c
     hif_arcing_update(&protection->arcing, meter, &feeder->change, settings, &context, latch, decision);
     feeder->change.held = protection->arcing.picked_up;
     if (HIF_HAS_CLASSIFIER) {
-        announce(protection, &feeder->change, settings, verdict, decision);
+        announce(protection, feeder, settings, verdict, decision);
     }
 
     decision->residual = (uint32_t)hif_rms_of_peak(hif_size(meter->spectrum[HIF_RESIDUAL].harmonic[1]));
@@ -59,10 +61,9 @@ void hif_supervise(hif_supervisor *protection, hif_extractor *feeder, const hif_
     const hif_meter *meter = &feeder->meter;
     hif_fault_type *fault = &protection->fault;
     if (meter->halves > 1) {
-        hif_fault_type_update(fault, meter, &feeder->sampler, settings, decision);
-        hif_overcurrent_update(&protection->overcurrent, meter, &feeder->sampler, settings,
-                               fault->phases ? fault->kind : HIF_KIND_OVERCURRENT, fault->phases, latch,
-                               decision);
+        hif_fault_type_update(fault, meter, &feeder->sampler, settings, feeder->load.cold, decision);
+        hif_overcurrent_update(&protection->overcurrent, meter, &feeder->currents, &feeder->load, settings,
+                               fault, latch, decision);
     }
     if (meter->cycle_ended) {
         supervise_cycle(protection, feeder, settings, verdict, latch, decision);
