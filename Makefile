@@ -8,7 +8,7 @@ PORT_OPTION := $(if $(PORT),--port "$(PORT)")
 DEVICE_OPTIONS := $(MODEL_OPTION) $(SETTINGS_OPTION)
 DATA ?= build/unseen.hifdata
 
-.PHONY: setup demo firmware flash hil bench timings model field-trial lint test test-slow lock
+.PHONY: setup demo firmware flash hil bench timings model field-trial lint test test-slow test-manual lock
 
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
@@ -66,6 +66,9 @@ test: setup lint
 
 test-slow: setup
 	$(BIN)/pytest -n 2 -m slow
+
+test-manual: setup
+	$(BIN)/pytest -n 2 -m manual tests/test_manual.py
 
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

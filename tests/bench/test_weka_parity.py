@@ -19,6 +19,6 @@ def test_cuts_equal_wekas_and_no_learner_is_behind(public_data):
         assert [score for score in scores if score.rows > 200 and score.ours - score.weka <= -3] == []
 
     sizes = {(s.method, s.table): s.our_rules / s.weka_rules for s in parity.scores if s.rows > 200}
-    # The one known miss of the factor 1.5, which docs/learners.md states.
+    # The one known miss of the factor 1.5, which docs/results.md states.
     assert sizes.pop(("decision-table", "ionosphere")) == pytest.approx(1.51, abs=0.05)
     assert {key: ratio for key, ratio in sizes.items() if not 1 / 1.5 < ratio < 1.5} == {}
