@@ -87,7 +87,7 @@ def compare_methods(
     def entry(method: str) -> Entry:
         if method in problems:
             return Entry(method, problem=str(problems[method]))
-        pairs, first = list(zip(models[method], splits, strict=True)), models[method][0]
+        pairs, first = list(zip(models[method], splits, strict=True)), trainer.for_device(models[method][0])
         clean, disturbed = (
             Predictions.joined([predict(model, each, test) for model, (_, test) in pairs])
             for each in (data, noisy)

@@ -1,18 +1,20 @@
-"""A model's rules in words, and why one record or table row got its verdict."""
+"""A model in words, and why one record or table row got its verdict."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hifrelay.base.errors import InputError
-from hifrelay.codegen.classifiers import MISSING, Rules
+from hifrelay.codegen.classifiers import MISSING, Classifier, Rules
 from hifrelay.codegen.classifiers.rules import Voter
 from hifrelay.codegen.classifiers.screened import Screen, ScreenedRules
 from hifrelay.codegen.classifiers.wording import condition_text, quantity
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
+from hifrelay.train.feature_use import feature_shares
 
 if TYPE_CHECKING:
     from hifrelay.host.reading import ReadOptions
@@ -50,14 +52,24 @@ class ScreenRule:
 
 @dataclass(frozen=True)
 class Listing:
-    """`features` are those that some rule tests."""
+    """A model of rules. `features` are those that it reads, each with its `share` of use."""
 
     hash: str
     classes: list[str]
-    features: list[dict[str, str]]
+    features: list[dict[str, Any]]
     members: list[MemberRules]
     flash_bytes: int
     screen: list[ScreenRule]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Any other model. `outline` is a tree's rules, or else the model's form and size."""
+
+    hash: str
+    classes: list[str]
+    features: list[dict[str, Any]]
+    outline: list[str]
 
 
 @dataclass(frozen=True)
@@ -73,25 +85,34 @@ class MemberVote:
 
 @dataclass(frozen=True)
 class Explanation:
+    """A model of rules fills `members`, and any other `reasons`."""
+
     verdict: str
     time_s: float | None  # of the step shown; None for a table row
     probabilities: dict[str, float]
     members: list[MemberVote]
+    reasons: list[str]  # what each member reports
+    values: dict[str, str]  # of the features that the model reads, the most used first
     notes: tuple[str, ...] = ()
     label: str | None = None  # what the data says it is
     screen: tuple[ScreenRule, ...] = ()  # those that held, strongest first
 
 
-def list_rules(model: Model) -> Listing:
-    rules = _rules(model)
-    screen = rules.screen if isinstance(rules, ScreenedRules) else None
-    used = sorted(set(screen.features if screen else ()).union(*(voter.features for voter in rules.voters)))
+def explain_model(model: Model) -> Listing | Outline:
+    classifier, classes = _classifier(model), list(model.classes)
+    features = [
+        model.features[index].model_dump(include={"name", "unit", "description"}) | {"share": share}
+        for index, share in sorted(_features_read(model).items())  # a description may lean on the one before
+    ]
+    if not isinstance(classifier, Rules):
+        return Outline(model.hash, classes, features, classifier.outline(model))
+    screen = classifier.screen if isinstance(classifier, ScreenedRules) else None
     return Listing(
         model.hash,
-        list(model.classes),
-        [model.features[index].model_dump(include={"name", "unit", "description"}) for index in used],
-        [MemberRules(voter.name, voter.form, _entries(model, voter)) for voter in rules.voters],
-        rules.flash_bytes,
+        classes,
+        features,
+        [MemberRules(voter.name, voter.form, _entries(model, voter)) for voter in classifier.voters],
+        classifier.flash_bytes,
         [_screen_rule(model, screen, rule) for rule in range(len(screen.scores))] if screen else [],
     )
 
@@ -123,34 +144,47 @@ def explain_row(model: Model, features: np.ndarray) -> Explanation:
     """Run the generated C on one row of integer features."""
     from hifrelay.host.relay import Relay
 
-    _rules(model)
+    _classifier(model)  # without one, the C has no `hif_classify`
     (votes,), (fired,) = Relay(model).classify(features[None])
-    members = _member_votes(model, features, fired)
-    return Explanation(model.classes[votes.argmax()], None, _shares(model, votes), members)
+    return _explained(model, votes.argmax(), features, votes, fired)
 
 
 def explain_recording(model: Model, recording: "Recording", settings: Settings | None = None) -> Explanation:
     """Run the relay, and explain the step from which its verdict stood to the end."""
     from hifrelay.host.relay import Relay
     from hifrelay.host.stimulus import prepare
+    from hifrelay.train.steps import classified_steps
 
-    _rules(model)
     stimulus = prepare(recording, model, settings)
-    decisions = Relay(model).run(stimulus)
-    steps = decisions[decisions["classified"] > 0]
-    if not len(steps):
-        raise InputError(f"{recording.name}: ends before the relay has classified anything")
+    steps = classified_steps(Relay(model), stimulus)
     verdict = steps["verdict"][-1]
     standing = steps[np.flatnonzero(steps["verdict"] != verdict).max(initial=-1) + 1 :]
     # The verdict smooths several steps' votes, so look for the first step that itself voted for it.
     step = standing[np.argmax(standing["votes"].argmax(axis=1) == verdict)]
+    found = _explained(model, verdict, step["features"], step["votes"], step["fired"])
+    return replace(found, time_s=int(step["frame"]) / stimulus.rate_hz, notes=stimulus.notes)
+
+
+def _explained(
+    model: Model, verdict: np.integer, features: np.ndarray, votes: np.ndarray, fired: np.ndarray
+) -> Explanation:
+    classifier, members, reasons = _classifier(model), [], []
+    if isinstance(classifier, Rules):
+        rules = zip(classifier.voters, fired.tolist(), strict=False)  # a screen reports after the voters
+        members = [_member_vote(model, voter, index, features) for voter, index in rules]
+    else:
+        reasons = [
+            f"{name}: {classifier.describe(model, member, int(fired[member]))}"
+            for member, name in enumerate(classifier.members)
+        ]
     return Explanation(
-        model.classes[verdict],
-        int(step["frame"]) / stimulus.rate_hz,
-        _shares(model, step["votes"]),
-        _member_votes(model, step["features"], step["fired"]),
-        stimulus.notes,
-        screen=_screen_rules_held(model, step["features"]),
+        verdict=model.classes[verdict],
+        time_s=None,
+        probabilities=_shares(model, votes),
+        members=members,
+        reasons=reasons,
+        values=_values(model, features, _features_read(model)),
+        screen=_screen_rules_held(model, features),
     )
 
 
@@ -160,10 +194,18 @@ def _within(path: Path, index: int, count: int) -> int:
     return index
 
 
-def _rules(model: Model) -> Rules:
-    if not isinstance(model.classifier, Rules):
-        raise InputError("this model has no rules to explain")
+def _classifier(model: Model) -> Classifier:
+    if model.classifier is None:
+        raise InputError("classifier: the model has none")
     return model.classifier
+
+
+def _features_read(model: Model) -> dict[int, float]:
+    """Each one's share of use, the largest first."""
+    shares = feature_shares(_classifier(model), len(model.features))
+    return {
+        index: float(shares[index]) for index in np.argsort(-shares, kind="stable").tolist() if shares[index]
+    }
 
 
 def _shares(model: Model, votes: "np.ndarray | tuple[int, ...]") -> dict[str, float]:
@@ -200,25 +242,20 @@ def _screen_rules_held(model: Model, features: np.ndarray) -> tuple[ScreenRule, 
     return tuple(sorted(held, key=lambda rule: -abs(np.log(rule.odds))))
 
 
-def _member_votes(model: Model, features: np.ndarray, fired: np.ndarray) -> list[MemberVote]:
-    members = []
-    for voter, index in zip(_rules(model).voters, fired.tolist(), strict=False):
-        votes = voter.outcomes[index].votes
-        if (features.astype(np.int64) == MISSING).any():
-            from hifrelay.train.rules.lowering import stored_votes
+def _member_vote(model: Model, voter: Voter, index: int, features: np.ndarray) -> MemberVote:
+    votes = voter.outcomes[index].votes
+    if (features.astype(np.int64) == MISSING).any():
+        from hifrelay.train.rules.lowering import stored_votes
 
-            row = np.where(features == MISSING, np.nan, features)
-            votes = tuple(stored_votes(voter, row[None])[0][0].tolist())
-        tested = [each if isinstance(each, int) else each.feature for each in voter.conditions(index)]
-        if voter.form == "table":
-            tested = sorted(voter.features)
-        values = {model.features[each].name: _value(model, each, int(features[each])) for each in tested}
-        rule = _entries(model, voter)[index]
-        members.append(
-            MemberVote(voter.name, rule, values, _shares(model, votes), votes != voter.outcomes[index].votes)
-        )
-    return members
+        row = np.where(features == MISSING, np.nan, features)
+        votes = tuple(stored_votes(voter, row[None])[0][0].tolist())
+    tested = [each if isinstance(each, int) else each.feature for each in voter.conditions(index)]
+    if voter.form == "table":
+        tested = sorted(voter.features)
+    rule, shared = _entries(model, voter)[index], votes != voter.outcomes[index].votes
+    return MemberVote(voter.name, rule, _values(model, features, tested), _shares(model, votes), shared)
 
 
-def _value(model: Model, feature: int, value: int) -> str:
-    return "missing" if value == MISSING else quantity(model.features[feature], value)
+def _values(model: Model, features: np.ndarray, indices: Iterable[int]) -> dict[str, str]:
+    chosen = ((model.features[index], int(features[index])) for index in indices)
+    return {each.name: "missing" if value == MISSING else quantity(each, value) for each, value in chosen}

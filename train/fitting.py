@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.model import Model
 from hifrelay.train.data import Data, features_for, method_for, source_of, truths_of
+from hifrelay.train.feature_use import without_unused_features
 from hifrelay.train.methods import TrainingSet, find_method, fit_method
 from hifrelay.train.selection import parse_selection, select_columns
 from hifrelay.train.steps import DEFAULT_STEPS_PER_RECORD, extract_steps
@@ -74,6 +75,7 @@ class Trainer:
         )
 
     def fit(self, records: NDArray[np.integer] | None = None, method: str | None = None) -> Model:
+        """It keeps every feature on offer, so that the models of many folds share their compiled C."""
         recipe = replace(self.recipe, method=method or self.recipe.method)
         records = np.arange(len(self.data)) if records is None else records
         template, rows = self._examples(records)
@@ -91,6 +93,11 @@ class Trainer:
         features = tuple(template.features[column] for column in kept)
         return template.replace(features=features, classifier=classifier, provenance=provenance)
 
+    def for_device(self, model: Model) -> Model:
+        """A fitted model with only the features that it reads, unless the user chose them with `select`."""
+        return model if self.recipe.select else without_unused_features(model)
+
 
 def train_model(data: Data, recipe: Recipe | None = None) -> Model:
-    return Trainer(data, recipe or Recipe()).fit()
+    trainer = Trainer(data, recipe or Recipe())
+    return trainer.for_device(trainer.fit())

@@ -13,6 +13,7 @@ from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
 from hifrelay.host.relay import Relay
 from hifrelay.train.data import Data, stimuli, truths_of
+from hifrelay.train.steps import classified_steps
 from hifrelay.train.tables import FeatureTable, encode_rows
 
 SCORED_STEPS = 4
@@ -46,10 +47,7 @@ def predict(
         return Predictions(model.classes, records, votes.argmax(axis=1), votes / VOTE_ONE)
     verdicts, scores = [], []
     for stimulus in track(stimuli(data, model, records, settings), "Running the relay", len(records)):
-        decisions = relay.run(stimulus)
-        steps = decisions[decisions["classified"] > 0]
-        if not len(steps):
-            raise InputError(f"{stimulus.name}: is too short to give a verdict")
+        steps = classified_steps(relay, stimulus)
         verdicts.append(steps["verdict"][-1])
         scores.append(_record_scores(steps))
     return Predictions(model.classes, records, np.array(verdicts, np.intp), np.array(scores))

@@ -8,21 +8,18 @@ from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.progress import track
-from hifrelay.codegen.features import feature_set
-from hifrelay.codegen.features.series_arc import ARC_CLASS
+from hifrelay.codegen.features import FeatureSet, feature_set
 from hifrelay.codegen.layout import STEP_ACTIVE
 from hifrelay.codegen.model import QUIET_CLASS, Model
 from hifrelay.host.recording import Record, Truth
 from hifrelay.host.relay import Relay
-from hifrelay.host.stimulus import prepare
+from hifrelay.host.stimulus import Stimulus, prepare
 from hifrelay.train.data import truths_of
 from hifrelay.train.front_end import fit_front_end
 
 DEFAULT_STEPS_PER_RECORD = 16
 NOTICING_STEPS = 4
 AVERAGING_STEPS = 6
-CREST_STEP = "crest_step_over_noise"
-NOISE_CREST_STEP = 3.5  # white noise alone passes this in about one step in thirty
 ARC_CLASSES = ("hif", "intermittent_arc")
 KNOWN_ORDER = ("normal", "lg", "llg", "lllg", "ll", "hif", "load_switching", "capacitor_switching")
 
@@ -34,6 +31,15 @@ class Steps:
     y: NDArray[np.intp]
     record: NDArray[np.intp]  # which record each row came from
     last: NDArray[np.int16]  # each record's features at its last step
+
+
+def classified_steps(relay: Relay, stimulus: Stimulus) -> NDArray[np.void]:
+    """The decisions on one record that have new features, and so new votes."""
+    decisions = relay.run(stimulus)
+    steps = decisions[decisions["classified"] > 0]
+    if not len(steps):
+        raise InputError(f"{stimulus.name}: is too short; it ends before the relay has classified anything")
+    return steps
 
 
 def extract_steps(
@@ -50,29 +56,24 @@ def extract_steps(
         features=tuple(feature for feature in definition.offered(front_end) if feature.name not in omit),
         classes=class_order(labels),
     )
-    tracked = track(records, "Computing features", len(records))
-    return label_steps(tracked, template, per_record, seed, NOISE_CREST_STEP)
+    return label_steps(track(records, "Computing features", len(records)), template, per_record, seed)
 
 
 def class_order(labels: set[str]) -> tuple[str, ...]:
     return (*(name for name in KNOWN_ORDER if name in labels), *sorted(labels - set(KNOWN_ORDER)))
 
 
-def label_steps(
-    records: Iterable[Record], template: Model, per_record: int, seed: int, least_crest_step: float = 0
-) -> Steps:
+def label_steps(records: Iterable[Record], template: Model, per_record: int, seed: int) -> Steps:
+    definition = feature_set(template.feature_set)
     relay, random = Relay(template), np.random.default_rng(seed)
     rows, classes, owners, last = [], [], [], []
     for index, record in enumerate(records):
         stimulus = prepare(record.recording, template)
-        decisions = relay.run(stimulus)
-        steps = decisions[decisions["classified"] > 0]
-        if not len(steps):
-            raise InputError(f"{record.recording.name}: is too short to give any features")
+        steps = classified_steps(relay, stimulus)
         last.append(steps["features"][-1].copy())
-        event, quiet = _sort_steps(steps, record.truth, stimulus.rate_hz)
+        event, quiet = _sort_steps(steps, record.truth, stimulus.rate_hz, definition)
         if record.truth.label != QUIET_CLASS and record.truth.onset_s is not None:
-            event = event[_visible(steps[event], template, least_crest_step)]
+            event = event[_visible(steps[event], template, definition)]
         chosen = {record.truth.label: _sample(event, per_record, random)}
         if QUIET_CLASS in template.classes and record.truth.label != QUIET_CLASS:
             chosen[QUIET_CLASS] = _sample(quiet, per_record // 4, random)
@@ -85,7 +86,9 @@ def label_steps(
     )
 
 
-def _sort_steps(steps: NDArray[np.void], truth: Truth, rate_hz: float) -> tuple[NDArray[np.intp], ...]:
+def _sort_steps(
+    steps: NDArray[np.void], truth: Truth, rate_hz: float, definition: FeatureSet
+) -> tuple[NDArray[np.intp], ...]:
     """The steps that show the record's event, and those that show a healthy feeder."""
     every = np.arange(len(steps))
     if truth.label == QUIET_CLASS:
@@ -96,7 +99,7 @@ def _sort_steps(steps: NDArray[np.void], truth: Truth, rate_hz: float) -> tuple[
     # A step that holds only the first of the event is no evidence of its class yet.
     began_s = np.append(0, steps["frame"][:-1]) / rate_hz
     after = began_s >= min(truth.onset_s, began_s[-1])
-    if truth.label == ARC_CLASS:  # the cycle in which a series arc begins is no example of a healthy one
+    if not definition.finds_disturbances:  # the step in which the event begins is no example of a healthy one
         return every[after], every[steps["frame"] <= truth.onset_s * rate_hz]
     if not active[after][:NOTICING_STEPS].any():
         # A faint event starts no episode. Only the long averages can show it, once they have filled.
@@ -105,12 +108,14 @@ def _sort_steps(steps: NDArray[np.void], truth: Truth, rate_hz: float) -> tuple[
     return every[after & active], every[~after | absorbed]
 
 
-def _visible(steps: NDArray[np.void], template: Model, least_crest_step: float) -> NDArray[np.bool_]:
+def _visible(steps: NDArray[np.void], template: Model, definition: FeatureSet) -> NDArray[np.bool_]:
     """An event that is lost in the noise would only teach the learners that noise is a fault."""
-    for column, feature in enumerate(template.features):
-        if feature.name == CREST_STEP and QUIET_CLASS in template.classes:
-            sizes = np.array([feature.physical(value) for value in steps["features"][:, column].tolist()])
-            return (steps["classified"] == STEP_ACTIVE) | (sizes > least_crest_step)
+    if definition.faint_sign and QUIET_CLASS in template.classes:
+        name, least = definition.faint_sign
+        for column, feature in enumerate(template.features):
+            if feature.name == name:
+                sizes = np.array([feature.physical(value) for value in steps["features"][:, column].tolist()])
+                return (steps["classified"] == STEP_ACTIVE) | (sizes > least)
     return np.ones(len(steps), bool)
 
 

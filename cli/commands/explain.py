@@ -1,6 +1,6 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,9 +9,10 @@ from hifrelay.cli import options
 from hifrelay.cli.output import note, print_json, print_table, printable
 
 if TYPE_CHECKING:
-    from hifrelay.train.explanation import Explanation, Listing, RuleEntry, ScreenRule
+    from hifrelay.train.explanation import Explanation, Listing, Outline, RuleEntry, ScreenRule
 
 _STRONGEST = 5
+_MOST_USED = 10
 _HOW_READ = {"list": "the first that holds fires", "table": "the one that holds fires"}
 
 
@@ -33,7 +34,7 @@ def command(
     line_hz: options.LineHz = None,
     as_json: options.Json = False,
 ) -> None:
-    """List a model's rules, or show which fired on one record and how each member voted."""
+    """List a model's features and rules, or show why one record got its verdict."""
     if (data is None) != (index is None) or (data and record):
         raise InputError("give DATA with --index N, or --record FILE, or neither to list the rules")
     from hifrelay.codegen.model import load_model
@@ -41,13 +42,11 @@ def command(
 
     model = load_model(model_file)
     path = data or record
-    if path is None and (outline := getattr(model.classifier, "outline", None)):
-        if as_json:
-            return print_json({"hash": model.hash, "classes": model.classes, "outline": outline(model)})
-        return print("\n".join(map(printable, outline(model))))
     if path is None:
-        listing = explanation.list_rules(model)
-        return print_json(asdict(listing)) if as_json else _print_listing(listing)
+        whole = explanation.explain_model(model)
+        if as_json:
+            return print_json(asdict(whole))
+        return _print_listing(whole) if isinstance(whole, explanation.Listing) else _print_outline(whole)
 
     from hifrelay.codegen.settings import load_settings
     from hifrelay.host.reading import ReadOptions
@@ -78,15 +77,22 @@ def _print_screen_rule(rule: "ScreenRule") -> None:
     _say(f"{rule.number:>5}  odds x {rule.odds:<6.3g} if {' and '.join(rule.when) or 'anything'}")
 
 
+def _print_features(features: list[dict[str, Any]]) -> None:
+    rows = ((each["name"], f"{each['share']:.1%}", each["unit"], each["description"]) for each in features)
+    print_table(("name", "use", "unit", "meaning"), rows, "Features, with their share of its tests or weights")
+
+
+def _print_outline(whole: "Outline") -> None:
+    _say(f"Model {whole.hash[:16]}: {', '.join(whole.classes)}")
+    _print_features(whole.features)
+    for line in ("", *whole.outline):
+        _say(line)
+
+
 def _print_listing(listing: "Listing") -> None:
     _say(f"Model {listing.hash[:16]}: {', '.join(listing.classes)}")
     _say(f"The members' probabilities are averaged. Flash: about {listing.flash_bytes / 1024:.1f} KiB.")
-    if described := [feature for feature in listing.features if feature["description"]]:
-        print_table(
-            ("name", "unit", "meaning"),
-            ((feature["name"], feature["unit"], feature["description"]) for feature in described),
-            "Features that the rules test",
-        )
+    _print_features(listing.features)
     for member in listing.members:
         _say()
         _say(f"{member.name}: {len(member.rules)} rules; {_HOW_READ[member.form]}")
@@ -110,14 +116,19 @@ def _print_explanation(found: "Explanation") -> None:
         _print_rule(member.rule)
         for place, (name, value) in enumerate(member.values.items()):
             _say(f"{'' if place else 'here':>11} {name} = {value}")
+    if found.reasons:
+        for line in ("", *found.reasons):
+            _say(line)
+        print_table(("feature", "here"), list(found.values.items())[:_MOST_USED], "The most used features")
     if found.screen:
         _say()
         _say(f"arc screen, the strongest of {len(found.screen)} rules that held:")
         for rule in found.screen[:_STRONGEST]:
             _print_screen_rule(rule)
     columns = [*(member.probabilities for member in found.members), found.probabilities]
+    total = "screened" if found.screen else "average" if found.members else "vote"
     print_table(
-        ("class", *(member.name for member in found.members), "screened" if found.screen else "average"),
+        ("class", *(member.name for member in found.members), total),
         (
             (name, *(f"{column[name]:.1%}" for column in columns))
             for name in sorted(found.probabilities, key=lambda name: -found.probabilities[name])

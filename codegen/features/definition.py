@@ -60,6 +60,12 @@ class FeatureSet:
     computable: Sequence[Feature] = ()  # every feature that the extractor's C names
     # Further C files by name, for a model's front end and the features that it keeps.
     generated: Callable[[FrontEnd, Sequence[Feature]], dict[str, str]] | None = None
+    # What `evaluate` adds to the scores of the verdicts, for a supervisor that alarms or trips.
+    scores: Literal["events", "trips", "differential"] | None = None
+    # Whether the extractor marks the steps of a disturbance as active. If not, each step stands alone.
+    finds_disturbances: bool = True
+    # A feature that can show an event too faint to be active, and the physical value above which it does.
+    faint_sign: tuple[str, float] | None = None
 
     def check(self, front_end: FrontEnd | None, features: Sequence[Feature]) -> None:
         if (front_end is None) != (self.offered is None):

@@ -178,6 +178,8 @@ _DEFAULT = FeatureSet(
     offered=_default_features,
     computable=_CURRENT + _VOLTAGE + _PAPER,
     generated=_wavelet_bank,
+    scores="events",
+    faint_sign=("crest_step_over_noise", 3.5),  # white noise alone passes this in about one step in thirty
 )
 
 FEATURE_SETS = {"default": _DEFAULT, "paper": replace(_DEFAULT, optional_roles=(), offered=lambda _: _PAPER)}

@@ -13,7 +13,6 @@ from hifrelay.codegen.features.definition import Feature, FeatureSet, FrontEnd, 
 from hifrelay.codegen.templating import render
 
 INTERNAL_CLASS, EXTERNAL_CLASS = "internal", "external"
-SUPERVISOR = "hif_differential_trip.h"
 POINTS, STATES = 80, 16
 SCALE, SHIFT = 10, 3  # of the Ricker coefficient that the paper chose
 
@@ -84,13 +83,14 @@ def _tables(_: FrontEnd, kept: Sequence[Feature]) -> dict[str, str]:
 
 _RECURRENCE = FeatureSet(
     extractor="hif_differential.h",
-    supervisor=SUPERVISOR,
+    supervisor="hif_differential_trip.h",
     roles=("ia", "ib", "ic", "ia2", "ib2", "ic2"),
     rate_hz=4800,
     max_rate_hz=4800,
     offered=lambda _: _OF_CYCLE + _OF_MATRIX,
     computable=_PAPER + _OF_CYCLE + _OF_MATRIX,
     generated=_tables,
+    scores="differential",
 )
 
 FEATURE_SETS = {

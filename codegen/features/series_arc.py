@@ -82,6 +82,8 @@ _SERIES_ARC = FeatureSet(
     offered=lambda _: _POOL + _OURS,
     computable=_POOL + _OURS,
     generated=_wavelet_bank,
+    scores="trips",
+    finds_disturbances=False,
 )
 
 FEATURE_SETS = {"series-arc": _SERIES_ARC, "series-arc-paper": replace(_SERIES_ARC, offered=lambda _: _POOL)}

@@ -14,7 +14,9 @@ def rows():
     return np.rint(100 * X).astype(np.int16), y
 
 
-@pytest.mark.parametrize("method", [name for name, each in METHODS.items() if ".rules." in each.target])
+@pytest.mark.parametrize(
+    "method", [name for name, each in METHODS.items() if ".rules.device:" in each.target]
+)
 def test_every_rule_method_learns_and_keeps_a_slot_for_absent_classes(method, rows):
     X, y = rows
     classifier = fit_classifier(method, X, 2 * y, class_count=6)

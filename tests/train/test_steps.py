@@ -1,18 +1,19 @@
 import numpy as np
 import pytest
 
+from hifrelay.codegen.features import feature_set
 from hifrelay.host.recording import Truth
 from hifrelay.train.methods import TrainingSet
 from hifrelay.train.rules.evidence import weigh_steps
 from hifrelay.train.steps import _sample, _sort_steps
 
 
-def labels(activity, truth):
+def labels(activity, truth, features="default"):
     """Step n covers n to n + 1 seconds. `#` is active; `e` is labelled as the event, and `q` as quiet."""
     steps = np.zeros(len(activity), [("frame", "u4"), ("classified", "u1")])
     steps["frame"], steps["classified"] = 1 + np.arange(len(steps)), [1 + (c == "#") for c in activity]
     marks = np.full(len(steps), "-")
-    event, quiet = _sort_steps(steps, truth, rate_hz=1)
+    event, quiet = _sort_steps(steps, truth, 1, feature_set(features))
     marks[event], marks[quiet] = "e", "q"
     return "".join(marks)
 
@@ -31,6 +32,11 @@ def labels(activity, truth):
 )
 def test_which_steps_show_the_event(activity, truth, expected):
     assert labels(activity, truth) == expected
+
+
+@pytest.mark.parametrize("label", ["series_arc", "loose terminal"])
+def test_steps_that_stand_alone_are_split_at_the_onset_whatever_the_class_is_called(label):
+    assert labels("." * 12, Truth(label, onset_s=3.5), "series-arc") == "qqq-eeeeeeee"
 
 
 def test_sampling_keeps_the_first_steps():

@@ -1,17 +1,17 @@
 """The scalogram paper's convolutional network in PyTorch. The order of layers is its own; sizes are ours."""
 
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hifrelay.base.errors import InputError, ToolError
+from hifrelay.base.errors import InputError
 from hifrelay.base.progress import track
 from hifrelay.codegen.classifiers import MISSING
 from hifrelay.codegen.classifiers.network import Network, Pooling
 from hifrelay.codegen.features.scalogram import BANDS, COLUMNS
+from hifrelay.train.extras import import_extra
 from hifrelay.train.methods import TrainingSet
 from hifrelay.train.networks.quantising import FloatLayer, FloatNetwork, quantise
 
@@ -25,10 +25,7 @@ MAX_FILTERS = 128
 
 
 def require_torch() -> Any:
-    try:
-        return import_module("torch")
-    except (ImportError, OSError) as error:
-        raise ToolError(f"torch cannot be loaded ({error}): pip install 'hifrelay[cnn]'") from None
+    return import_extra("torch", "cnn")
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,13 @@
 
 import json
 import tempfile
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hifrelay.base.errors import ToolError
 from hifrelay.codegen.classifiers.trees import Trees
+from hifrelay.train.extras import import_extra
 from hifrelay.train.methods import TrainingSet
 from hifrelay.train.pool.search import fit_best
 from hifrelay.train.pool.tree_lowering import (
@@ -27,15 +26,10 @@ from hifrelay.train.pool.tree_lowering import (
 _SIZE = {"n_estimators": 40, "max_depth": 4, "learning_rate": 0.3}
 
 
-def _library(name: str) -> Any:
-    try:
-        return import_module(name)
-    except (ImportError, OSError) as error:
-        raise ToolError(f"{name} cannot be loaded ({error}): pip install 'hifrelay[boosters]'") from None
-
-
 def xgboost(data: TrainingSet, search: int = 0, **params: Any) -> Trees:
-    estimator = _library("xgboost").XGBClassifier(**_SIZE, base_score=0.5, random_state=data.seed)
+    estimator = import_extra("xgboost", "boosters").XGBClassifier(
+        **_SIZE, base_score=0.5, random_state=data.seed
+    )
     fitted = fit_best("xgboost", estimator, data, search, **params)
     return lower_xgboost(fitted, np.unique(data.y), data.class_count)
 
@@ -54,7 +48,7 @@ def lower_xgboost(fitted: Any, classes: np.ndarray, class_count: int) -> Trees:
 
 
 def lightgbm(data: TrainingSet, search: int = 0, **params: Any) -> Trees:
-    estimator = _library("lightgbm").LGBMClassifier(
+    estimator = import_extra("lightgbm", "boosters").LGBMClassifier(
         **_SIZE, reg_lambda=1.0, random_state=data.seed, deterministic=True, force_row_wise=True, verbose=-1
     )
     fitted = fit_best("lightgbm", estimator, data, search, **params)
@@ -81,7 +75,7 @@ def lower_lightgbm(fitted: Any, classes: np.ndarray, class_count: int) -> Trees:
 
 
 def catboost(data: TrainingSet, search: int = 0, **params: Any) -> Trees:
-    estimator = _library("catboost").CatBoostClassifier(
+    estimator = import_extra("catboost", "boosters").CatBoostClassifier(
         **_SIZE | {"n_estimators": 100},
         loss_function="MultiClass",
         random_state=data.seed,

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hifrelay.base.errors import ToolError
 from hifrelay.host.recording import PHASE_CURRENTS, Record
+from hifrelay.train.extras import import_extra
 from hifrelay.train.selection.forest import ForestSelector
 
 LARGEST = 1e30  # scikit-learn's trees work in 32-bit floats
@@ -24,16 +24,12 @@ def first_cycle(record: Record) -> np.ndarray:
 
 def rank_pool(records: Sequence[Record], seed: int = 0) -> "pd.Series[float]":
     """Each feature's share of the information about the class, added over the phases. The best is first."""
-    try:
-        from tsfresh import extract_features
-    except ImportError as error:
-        raise ToolError(f"tsfresh cannot be loaded ({error}): pip install 'hifrelay[tsfresh]'") from None
-
+    tsfresh = import_extra("tsfresh", "tsfresh")
     waves = [wave for record in records for wave in first_cycle(record)]
     series = np.repeat(np.arange(len(waves)), [len(wave) for wave in waves])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a cycle is too short for some features, which are then missing
-        table = extract_features(
+        table = tsfresh.extract_features(
             pd.DataFrame({"series": series, "amps": np.concatenate(waves)}),
             column_id="series",
             n_jobs=0,

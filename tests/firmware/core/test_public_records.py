@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.firmware.core.waves import ARC_KINDS
+from hifrelay.train.scores.event_scores import ARC_KINDS
 
 
 @pytest.fixture

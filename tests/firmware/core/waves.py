@@ -10,8 +10,7 @@ from hifrelay.host.events import events_of
 from hifrelay.host.recording import Recording
 from hifrelay.host.relay import Relay
 from hifrelay.host.stimulus import prepare
-
-ARC_KINDS = ("hif", "intermittent_arc", "downed_conductor")
+from hifrelay.train.scores.event_scores import ARC_KINDS
 
 
 @cache
