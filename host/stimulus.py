@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
-from hifrelay.codegen.features import FrontEnd, feature_set
+from hifrelay.codegen.features import feature_set
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Inputs, Settings, lower_settings
 from hifrelay.host.recording import PHASE_CURRENTS, Recording
+from hifrelay.host.resample import resample_recording
 
 # Resampling can overshoot the recorded peak, and the relay takes samples near the rail as clipped.
 HEADROOM = 1.2
@@ -142,16 +143,9 @@ def peaks_of(recording: Recording) -> dict[str, float]:
 
 def prepare(recording: Recording, model: Model, settings: Settings | None = None) -> Stimulus:
     scaler = Scaler(model, settings, recording, peaks_of(recording))
-    return scaler.stimulus(_at_rate(recording, scaler.front_end))
-
-
-def _at_rate(recording: Recording, front_end: FrontEnd) -> Channels:
-    if recording.rate_hz == front_end.rate_hz:
-        return recording.channels
-    from hifrelay.host.resample import resample
-
-    waves = resample(np.array(list(recording.channels.values())), recording.rate_hz, front_end.rate_hz)
-    return dict(zip(recording.channels, waves, strict=True))
+    if recording.rate_hz != scaler.front_end.rate_hz:
+        recording = resample_recording(recording, scaler.front_end.rate_hz)
+    return scaler.stimulus(recording.channels)
 
 
 def table_stimulus(rows: NDArray[np.int32], name: str = "table") -> Stimulus:

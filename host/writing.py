@@ -70,7 +70,7 @@ def write_csv(recording: Recording, path: Path) -> Path:
     _check_lengths(recording, path, {})
     line = ",".join(["%.9f", *["%.9g"] * len(recording.channels)]) + "\n"
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(["time", *(_field(role).lstrip("=+-@") for role in recording.channels)]) + "\n")
+        file.write(",".join(["time", *map(_field, recording.channels)]) + "\n")
         for first in range(0, recording.samples, BLOCK_ROWS):
             columns = [values[first : first + BLOCK_ROWS] for values in recording.channels.values()]
             times = (first + np.arange(len(columns[0]))) / recording.rate_hz
@@ -85,8 +85,8 @@ def _check_lengths(recording: Recording, path: Path, flags: Mapping[str, np.ndar
 
 
 def _field(text: str) -> str:
-    """The format has no quoting, so a name loses its commas and line breaks."""
-    return re.sub(r'[,"\s\x00-\x1f]+', " ", text).strip()[:64]
+    """COMTRADE has no quoting, so a name loses commas, line breaks and what would start a formula."""
+    return re.sub(r'[,"\s\x00-\x1f]+', " ", text).lstrip("=+-@ ").rstrip()[:64]
 
 
 def _header(
@@ -104,10 +104,6 @@ def _header(
     lines += [f"{moment:%d/%m/%Y,%H:%M:%S.%f}" for moment in (start, start + timedelta(seconds=trigger_s))]
     minutes = round((start.utcoffset() or timedelta()).total_seconds() / 60)
     zone = f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60}h{abs(minutes) % 60:02}" if minutes else "0"
-    lines += [
-        "FLOAT32",
-        str(multiplier),
-        f"{zone},{zone}",
-        "F,3",
-    ]  # F,3: no disciplined clock, no leap seconds
+    lines += ["FLOAT32", str(multiplier), f"{zone},{zone}"]
+    lines.append("F,3")  # no disciplined clock, and no leap seconds
     return "".join(f"{line}\r\n" for line in lines)

@@ -2,8 +2,8 @@
 
 import re
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
-from hifrelay.host.reading.columns import Column, column_source, split_unit
+from hifrelay.host.reading.columns import Column, check_column_count, column_source, split_unit
 from hifrelay.host.reading.options import ReadOptions
 from hifrelay.host.reading.source import Source
 from hifrelay.host.resample import CHUNK_SAMPLES
@@ -51,6 +51,7 @@ def array_source(path: Path, arrays: Mapping[str, Any], options: ReadOptions) ->
         if length in array.shape
         for pair in _vectors(name, array, length, headings)
     ]
+    check_column_count(path, len(vectors))
     columns = [
         Column(number, *split_unit(name), vector[:1000].astype(np.float64))
         for number, (name, vector) in enumerate(vectors, 1)
@@ -69,8 +70,7 @@ def array_source(path: Path, arrays: Mapping[str, Any], options: ReadOptions) ->
     step_s = scalar(STEP_NAMES)
     rate_hz = scalar(RATE_NAMES) or (round(1 / step_s, 6) if step_s else None)
     source = column_source(path, columns, read, lambda row: f"{path}: sample {row + 1}", options, rate_hz)
-    source.line_hz = scalar(LINE_NAMES)
-    return source
+    return replace(source, line_hz=scalar(LINE_NAMES), block_count=length // CHUNK_SAMPLES + 1)
 
 
 def _key(name: str) -> str:
@@ -85,20 +85,12 @@ def _load_npz(path: Path) -> Mapping[str, Any]:
             return dict(arrays)
     except InputError:
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ValueError,
-        EOFError,
-        OSError,
-        RuntimeError,
-        MemoryError,
-    ) as error:
+    except Exception as error:  # zipfile, zlib and NumPy each have several for a damaged file
         raise InputError(f"{path}: not an .npz file of plain arrays: {error}") from None
 
 
 def _load_mat(path: Path) -> Mapping[str, Any]:
-    from scipy.io.matlab import MatReadError, loadmat, whosmat
+    from scipy.io.matlab import loadmat, whosmat
 
     try:
         _check_size(path, sum(8 * int(np.prod(shape, dtype=float)) for _, shape, _ in whosmat(path)))
@@ -111,7 +103,7 @@ def _load_mat(path: Path) -> Mapping[str, Any]:
         raise
     except NotImplementedError:
         raise InputError(f"{path}: is a version 7.3 MAT-file; save it again with -v7") from None
-    except (MatReadError, zlib.error, ValueError, TypeError, IndexError, OSError, MemoryError) as error:
+    except Exception as error:  # SciPy has no one error for a damaged file
         raise InputError(f"{path}: not a readable MAT-file: {error}") from None
 
 

@@ -52,6 +52,11 @@ def split_unit(heading: str) -> tuple[str, str]:
     return (name, unit) if known and not phase else (heading, "")
 
 
+def check_column_count(path: Path, count: int) -> None:
+    if count > MAX_CHANNELS:
+        raise InputError(f"{path}: has over {MAX_CHANNELS} columns; samples must run down the rows")
+
+
 def column_source(
     path: Path,
     columns: Sequence[Column],
@@ -61,16 +66,11 @@ def column_source(
     stated_rate_hz: float | None,
 ) -> Source:
     """`read(numbers, time)` yields blocks of the numbered columns; the one numbered `time` needs float64."""
-    if len(columns) > MAX_CHANNELS:
-        raise InputError(
-            f"{path}: {len(columns)} columns; "
-            f"samples must run down the rows, in at most {MAX_CHANNELS} columns"
-        )
     time = _time_column(columns)
     signals = [column for column in columns if column is not time and not _is_counter(column)]
     if not signals:
         raise InputError(f"{path}: has no column of samples")
-    rate_hz = options.rate_hz or (None if time else stated_rate_hz)
+    rate_hz = options.rate_hz or (None if time else stated_rate_hz) or None
     if rate_hz is None and time is None:
         unnamed = (
             "" if options.channels or signals[0].name else ", and the columns with --channels ia=1,ib=2,ic=3"

@@ -5,7 +5,6 @@ truncated file with zeros, leaves secondary values and kA unscaled, ignores the 
 and fails on blank lines and loosely written CFF markers. The tests use it as an oracle.
 """
 
-import mmap
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -23,7 +22,8 @@ from hifrelay.host.reading.source import BLOCK_BYTES, Block, Source, Times
 MAX_HEADER_BYTES = 1 << 24
 MISSING_STAMP = 0xFFFFFFFF
 _MARKER = re.compile(
-    rb"^[^\w\n]*-+ *file +type\W*(CFG|INF|HDR|DAT)([^\r\n]*)(\r?\n|$)", re.IGNORECASE | re.MULTILINE
+    rb"^[^\w\n-]*+-[^\w\n]*+file\W++type\W*+(CFG|INF|HDR|DAT)([^\r\n]*)(\r?\n|$)",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 Rows = tuple[NDArray, NDArray, Sequence[NDArray]]  # sample numbers, timestamps, stored values
@@ -48,32 +48,32 @@ def open_comtrade(path: Path, options: ReadOptions) -> Source:
     data = sibling(path, ".dat")
     if data is None:
         raise InputError(f"{path}: its samples are missing; put {path.stem}.dat beside it")
-    return _Record(path, header, options, data, 0, 1, data.stat().st_size).source
+    return _Record(path, header, options, data).source
 
 
 def _open_combined(path: Path, options: ReadOptions) -> Source:
-    markers = []
-    size = path.stat().st_size
-    if size:
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as view:
-            end = next(
-                (m.end() for m in _MARKER.finditer(view, 0, MAX_HEADER_BYTES) if m[1].upper() == b"DAT"), 0
-            )
-            head = view[:end]
-        markers = list(_MARKER.finditer(head))
-    start = next((index for index, marker in enumerate(markers) if marker[1].upper() == b"CFG"), None)
-    if start is None:
+    with path.open("rb") as file:
+        head = file.read(MAX_HEADER_BYTES)
+    markers: dict[bytes, re.Match[bytes]] = {}
+    for marker in _MARKER.finditer(head):
+        markers.setdefault(marker[1].upper(), marker)
+        if b"DAT" in markers:
+            break
+    if not {b"CFG", b"DAT"} <= markers.keys():
         raise InputError(f"{path}: a CFF file needs a '--- file type: CFG ---' part and then a DAT part")
-    before, text = head[: markers[start].end()], head[markers[start].end() : markers[start + 1].start()]
-    header = parse_header(path, text_lines(text), before.count(b"\n") + 1)
-    return _Record(path, header, options, path, end, head.count(b"\n") + 1, size - end).source
+    start, offset = markers[b"CFG"].end(), markers[b"DAT"].end()
+    stop = min(marker.start() for marker in markers.values() if marker.start() >= start)
+    header = parse_header(path, text_lines(head[start:stop]), head.count(b"\n", 0, start) + 1)
+    return _Record(path, header, options, path, offset, head.count(b"\n", 0, offset) + 1).source
 
 
 class _Record:
     def __init__(
-        self, path: Path, header: Header, options: ReadOptions, data: Path, offset: int, line: int, size: int
+        self, path: Path, header: Header, options: ReadOptions, data: Path, offset: int = 0, line: int = 1
     ) -> None:
-        self.header, self.data, self.offset, self.size = header, data, offset, size
+        """The samples are in `data`, from byte `offset`, which begins that `line`."""
+        self.header, self.data, self.offset = header, data, offset
+        self.size = data.stat().st_size - offset
         self.text: TextRows | None = None
         if header.data_type == "ASCII":
             fields = ["sample number", "timestamp"]
@@ -95,6 +95,7 @@ class _Record:
             tick_s=0.0 if header.sections else header.tick_s,
             trigger_s=header.trigger_s,
             slow=self.text is not None,
+            block_count=self.size // BLOCK_BYTES + 1,
         )
 
     def locate(self, sample: int) -> str:
@@ -105,9 +106,8 @@ class _Record:
 
     def blocks(self, indexes: Sequence[int]) -> Iterator[Block]:
         clock = _Clock(self.header)
-        for _, stamps, stored in self._checked(
-            self._text_rows(indexes) if self.text else self._binary_rows(indexes)
-        ):
+        rows = self._text_rows(indexes) if self.text else self._binary_rows(indexes)
+        for _, stamps, stored in self._checked(rows):
             values = np.empty((len(indexes), len(stamps)), np.float32)
             for row, index, column in zip(values, indexes, stored, strict=True):
                 _to_primary(column, self.header.analogs[index], self.header.data_type, row)

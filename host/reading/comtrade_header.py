@@ -77,7 +77,7 @@ class _Lines:
 
     def count(self, index: int, what: str, blank: int | None = None) -> int:
         value = self.number(index, what, blank)
-        if value < 0 or value != int(value):
+        if not 0 <= value < 2**53 or value != int(value):
             raise self.error(what, f"{value:g} is not a count")
         return int(value)
 

@@ -2,20 +2,40 @@
 
 import math
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from hifrelay.base.errors import InputError
-from hifrelay.host.reading.columns import TIME_UNITS_S, Column, column_source, is_unit, split_unit
+from hifrelay.host.reading.columns import (
+    TIME_UNITS_S,
+    Column,
+    check_column_count,
+    column_source,
+    is_unit,
+    split_unit,
+)
 from hifrelay.host.reading.comtrade import sibling
-from hifrelay.host.reading.dialect import MISSING, Dialect, encoding_of, read_head, sniff_dialect, text_lines
+from hifrelay.host.reading.dialect import (
+    MISSING,
+    PADDING,
+    Dialect,
+    encoding_of,
+    read_head,
+    sniff_dialect,
+    text_lines,
+)
+from hifrelay.host.reading.fast_rows import Columns
 from hifrelay.host.reading.options import ReadOptions
-from hifrelay.host.reading.rows import Columns, TextRows, clock_seconds
-from hifrelay.host.reading.source import Source
+from hifrelay.host.reading.rows import TextRows, clock_seconds
+from hifrelay.host.reading.source import BLOCK_BYTES, Source
+
+Heading = tuple[str, str]  # name and unit
 
 SAMPLED_ROWS = 100
 PSCAD_COLUMNS = 10  # channels in each of a run's numbered .out files
@@ -38,61 +58,65 @@ def open_delimited(path: Path, options: ReadOptions) -> Source:
         raise _not_a_table(path, "is neither COMTRADE, a table of text, .mat nor .npz")
     dialect = _without_padding_tabs(sniff_dialect(lines), lines)
     numeric = _numeric_columns(lines, dialect)
+    check_column_count(path, len(numeric))
     first = next(
         (index for index, line in enumerate(lines) if _is_data(dialect.split(line), numeric, dialect)), None
     )
     if first is None:
         raise _not_a_table(path, "holds no rows of numbers")
 
-    width = numeric[-1] + 1
-    headings = _headings(lines[:first], dialect, numeric) or _pscad_headings(path, width)
-    if headings:  # a named column counts even if it is blank at first
-        blank = [index for index in range(width, len(headings)) if headings[index][0]]
-        ragged = len(dialect.split(lines[first])) < len(headings)
-        numeric += [] if ragged else [index for index in blank if not dialect.split(lines[first])[index]]
-        width = numeric[-1] + 1
-    names = headings or [("", "")] * width
-    fields = [
-        (names[index][0] or f"column {index + 1}") if index in numeric else "" for index in range(width)
-    ]
+    preamble = lines[:first][-SAMPLED_ROWS:]
+    headings = _headings(preamble, dialect, numeric) or _pscad_headings(path, numeric[-1] + 1)
+    numeric += _blank_at_first(dialect.split(lines[first]), headings, numeric[-1] + 1)
+    names = headings or [("", "")] * (numeric[-1] + 1)
+    fields = [""] * (numeric[-1] + 1)
+    for index in numeric:
+        fields[index] = names[index][0] or f"column {index + 1}"
     offset = sum(map(len, head.splitlines(keepends=True)[:first]))
-    offset = offset or (3 if head.startswith(b"\xef\xbb\xbf") else 0)
+    offset = offset or (len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0)
     rows = TextRows(path, dialect, fields, offset, first + 1, encoding, prose=True)
 
-    cells = [row for row in map(dialect.split, lines[first:][: 3 * SAMPLED_ROWS]) if len(row) >= width]
-    cells = [row for row in cells if not rows.is_prose(row)]
-    columns = [
-        Column(
-            index + 1,
-            *names[index],
-            np.array([_value(row[index], dialect) for row in cells])
-            if rank < 3 or names[index][0]
-            else np.empty(0),
-        )
-        for rank, index in enumerate(numeric)
-    ]
+    columns = _columns(lines[first:][: 3 * SAMPLED_ROWS], rows, numeric, names)
     if path.suffix.lower() == ".dat" and not headings and (np.diff(columns[0].head) == 1).all():
-        raise _not_a_table(path, "")
+        raise _lone_dat(path)
 
     def read(numbers: Sequence[int], time: int | None) -> Iterator[Columns]:
         return rows.read([number - 1 for number in numbers], [time - 1] if time else [])
 
-    source = column_source(
-        path,
-        columns,
-        read,
-        lambda row: f"{path}: {rows.locate(row)}",
-        options,
-        _stated_rate(lines[:first], dialect),
-    )
-    source.slow = True
-    return source
+    def locate(row: int) -> str:
+        return f"{path}: {rows.locate(row)}"
+
+    source = column_source(path, columns, read, locate, options, _stated_rate(preamble, dialect))
+    return replace(source, slow=True, block_count=path.stat().st_size // BLOCK_BYTES + 1)
+
+
+def _lone_dat(path: Path) -> InputError:
+    return InputError(f"{path}: COMTRADE samples cannot be read alone; put {path.stem}.cfg beside it")
 
 
 def _not_a_table(path: Path, reason: str) -> InputError:
-    if path.suffix.lower() == ".dat":
-        return InputError(f"{path}: COMTRADE samples cannot be read alone; put {path.stem}.cfg beside it")
-    return InputError(f"{path}: {reason}")
+    return _lone_dat(path) if path.suffix.lower() == ".dat" else InputError(f"{path}: {reason}")
+
+
+def _blank_at_first(cells: Sequence[str], headings: Sequence[Heading], start: int) -> list[int]:
+    """The named columns from `start` on that the first row leaves blank. Their values may begin later."""
+    if len(cells) < len(headings):
+        return []
+    return [index for index in range(start, len(headings)) if headings[index][0] and not cells[index]]
+
+
+def _columns(
+    lines: Sequence[str], rows: TextRows, numeric: Sequence[int], names: Sequence[Heading]
+) -> list[Column]:
+    split = map(rows.dialect.split, lines)
+    table = [cells for cells in split if len(cells) >= len(rows.fields) and not rows.is_prose(cells)]
+    columns = []
+    for rank, index in enumerate(numeric):
+        name, unit = names[index]
+        may_be_time = rank < 3 or name
+        head = [_value(cells[index], rows.dialect) for cells in table] if may_be_time else []
+        columns.append(Column(index + 1, name, unit, np.array(head)))
+    return columns
 
 
 def _value(cell: str, dialect: Dialect) -> float:
@@ -104,7 +128,9 @@ def _value(cell: str, dialect: Dialect) -> float:
 
 
 def _sample(lines: Sequence[str]) -> Sequence[str]:
-    return lines[:: len(lines) // SAMPLED_ROWS + 1]
+    """Lines from throughout the head. A spreadsheet may add thousands of empty rows after a short table."""
+    filled = [line for line in lines if line.strip(PADDING + ",;")]
+    return filled[:: len(filled) // SAMPLED_ROWS + 1]
 
 
 def _without_padding_tabs(dialect: Dialect, lines: Sequence[str]) -> Dialect:
@@ -144,7 +170,7 @@ def _is_data(cells: Sequence[str], numeric: Sequence[int], dialect: Dialect) -> 
     return 2 * len(numbers) >= len(rest) or not any(rest)
 
 
-def _headings(lines: Sequence[str], dialect: Dialect, numeric: Sequence[int]) -> list[tuple[str, str]]:
+def _headings(lines: Sequence[str], dialect: Dialect, numeric: Sequence[int]) -> list[Heading]:
     """Name and unit of each column, from the rows above the samples that span the table."""
     rows: list[list[str]] = []
     for line in reversed(lines):
@@ -181,7 +207,7 @@ def _heading_cells(line: str, dialect: Dialect, width: int) -> list[str]:
     return next((way for way in ways if len(way) == width), [line])
 
 
-def _pscad_headings(path: Path, width: int) -> list[tuple[str, str]]:
+def _pscad_headings(path: Path, width: int) -> list[Heading]:
     """PSCAD writes the names of `run_01.out`, `run_02.out` and so on into `run.inf`."""
     match = re.fullmatch(r"(.+)_(\d+)\.out", path.name, re.IGNORECASE)
     names = sibling(path.with_name(f"{match[1]}.out"), ".inf") if match else None
@@ -194,7 +220,7 @@ def _pscad_headings(path: Path, width: int) -> list[tuple[str, str]]:
 
 def _stated_rate(lines: Sequence[str], dialect: Dialect) -> float | None:
     """A rate or step given above the samples, beside its label or, as Rigol scopes do, under it."""
-    rows = [[cell.lower() for cell in dialect.split(line)] for line in lines[-SAMPLED_ROWS:]]
+    rows = [[cell.lower() for cell in dialect.split(line)] for line in lines]
     under = [pair for above, below in pairwise(rows) for pair in zip(above, below, strict=False)]
     for cells in (*rows, *under):
         text = " ".join(cells).replace(dialect.decimal, ".")[:200]

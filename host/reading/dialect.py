@@ -1,4 +1,4 @@
-"""How a text table was saved: its separator and decimal mark, and where its rows start."""
+"""How a text table was saved: its encoding, separator and decimal mark."""
 
 import csv
 import math
@@ -11,16 +11,13 @@ from pathlib import Path
 
 import chardet
 
-from hifrelay.base.errors import InputError
-
 SEPARATORS = ("\t", ";", "|", ",", " ")  # " " stands for any run of blanks
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "cp1251", "cp866"]
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "?", "-", "--", "---")
 PADDING = " \t\r\n\x1a\x00\xa0"
 HEAD_BYTES = 1 << 18
-MAX_TABLE_BYTES = 1 << 28
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(inf|infinity|nan)", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(inf|infinity|nan)", re.ASCII)
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}([, '\u2019]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}([. '\u2019]\d{3})+(,\d*)?"),
@@ -33,14 +30,20 @@ class Dialect:
     decimal: str = "."
 
     def split(self, line: str) -> list[str]:
-        if '"' not in line:
-            cells = line.split(None if self.separator == " " else self.separator)
+        if '"' in line:
+            cells = self._quoted_rows([" ".join(line.split()) if self.separator == " " else line])[0]
         else:
-            line = " ".join(line.split()) if self.separator == " " else line
-            cells = next(
-                csv.reader([line[: csv.field_size_limit()]], delimiter=self.separator, skipinitialspace=True)
-            )
+            cells = line.split(None if self.separator == " " else self.separator)
         return [cell.strip(PADDING) for cell in cells]
+
+    def ends_inside_quotes(self, line: str) -> bool:
+        return line.count('"') % 2 == 1 and len(self._quoted_rows([line, ""])) == 1
+
+    def _quoted_rows(self, lines: Sequence[str]) -> list[list[str]]:
+        try:
+            return list(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
+        except csv.Error:  # a cell of over 128 KiB is no name or number, quoted or not
+            return [line.split(self.separator) for line in lines]
 
     def number(self, cell: str) -> float:
         """The cell's value: NaN if it is blank or marked missing, ValueError if it is text."""
@@ -62,13 +65,6 @@ class Dialect:
             return not math.isnan(self.number(cell))
         except ValueError:
             return False
-
-
-@dataclass(frozen=True)
-class Table:
-    header: list[str]
-    rows: list[tuple[int, list[str]]]  # line number, and at least as many cells as the header has
-    dialect: Dialect
 
 
 def encoding_of(data: bytes) -> str:
@@ -95,7 +91,7 @@ def sniff_dialect(lines: Sequence[str]) -> Dialect:
     filled = [line for line in lines if line.strip(PADDING + ",;") and not line.startswith("#")]
     sample = filled[:: len(filled) // 50 + 1]
 
-    def reading(separator: str) -> tuple[tuple[bool, float, float], Dialect]:
+    def reading(separator: str) -> tuple[tuple[bool, int, bool], Dialect]:
         rows = [Dialect(separator).split(line) for line in sample]
         width, agreeing = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
         cells = [cell for row in rows if len(row) == width for cell in row if cell]
@@ -116,33 +112,3 @@ def _decimal_mark(cells: Sequence[str]) -> str:
     with_comma = [cell for cell in cells if cell.rfind(",") > cell.rfind(".") and comma.is_number(cell)]
     sure_comma = sum(not point.is_number(cell) for cell in with_comma)
     return "," if sure_comma > with_point or (with_comma and not with_point) else "."
-
-
-def read_table(path: Path) -> Table:
-    """A table of text under one header row. Title rows, empty rows and `#` comments are left out."""
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise InputError(f"{path}: larger than the 256 MiB limit for a table")
-    table = parse_table(text_lines(path.read_bytes()))
-    if not table.header:
-        raise InputError(f"{path}: is empty")
-    return table
-
-
-def _is_comment(cells: Sequence[str]) -> bool:
-    """A file may be called `#1 feeder.cfg`, so a row needs more than a leading `#`."""
-    return cells[0].startswith("# ") or (cells[0].startswith("#") and not any(cells[1:]))
-
-
-def parse_table(lines: Sequence[str]) -> Table:
-    dialect = sniff_dialect(lines[:2000])
-    split = ((number, dialect.split(line)) for number, line in enumerate(lines, 1))
-    rows = [(number, cells) for number, cells in split if any(cells) and not _is_comment(cells)]
-    if not rows:
-        return Table([], [], dialect)
-    # A title fills fewer cells than the rows under it do.
-    filled = [sum(map(bool, cells)) for _, cells in rows[:2000]]
-    usual = sorted(filled)[len(filled) // 2]
-    start = next(index for index, count in enumerate(filled) if count >= min(usual, max(usual - 1, 2)))
-    header = rows[start][1]
-    body = [(number, cells + [""] * (len(header) - len(cells))) for number, cells in rows[start + 1 :]]
-    return Table(header, [row for row in body if row[1] != header], dialect)

@@ -70,7 +70,11 @@ def _is_recording(path: Path) -> bool:
     try:
         if not stat.S_ISREG(path.stat().st_mode) or is_label_list(path):
             return False
-        text = "".join(text_lines(read_head(path)))
+        return suffix in TABLE_SUFFIXES or _is_mostly_numbers(path)
     except OSError:
         return True
-    return suffix in TABLE_SUFFIXES or sum(map(text.count, "0123456789")) > len("".join(text.split())) / 3
+
+
+def _is_mostly_numbers(path: Path) -> bool:
+    text = "".join(text_lines(read_head(path)))
+    return sum(map(text.count, "0123456789")) > len("".join(text.split())) / 3

@@ -1,15 +1,17 @@
 """A `path,label` list of the user's own recordings."""
 
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.layout import BUILT_IN_KINDS
-from hifrelay.host.reading.dialect import Dialect, Table, parse_table, read_head, read_table, text_lines
+from hifrelay.host.reading.dialect import Dialect, read_head, text_lines
 from hifrelay.host.reading.options import DEFAULT_OPTIONS, ReadOptions
 from hifrelay.host.reading.stream import open_recording
+from hifrelay.host.reading.table import Table, parse_table, read_table
 from hifrelay.host.recording import LazyRecords, Record, Truth
 
 COLUMNS = {
@@ -64,6 +66,7 @@ class LabelList(LazyRecords):
             )
         lines: dict[tuple[Path, float | None], int] = {}
         spellings = {_spelling_key(name): name for name in RELAY_CLASSES}
+        groups: dict[str, str] = {}
         for line, cells in table.rows:
             try:
                 if any(cells[len(table.header) :]):
@@ -71,19 +74,23 @@ class LabelList(LazyRecords):
                 row = {name: cells[index] for name, index in columns.items()}
                 file, truth = self._file(row["path"]), _truth(row, table.dialect)
                 label = spellings.setdefault(_spelling_key(truth.label), truth.label)
+                group = truth.group and groups.setdefault(_spelling_key(truth.group), truth.group)
                 if (earlier := lines.setdefault((file.resolve(), truth.onset_s), line)) != line:
                     raise ValueError(f"path: {row['path']} is already on line {earlier}")
             except ValueError as error:
                 raise InputError(f"{path}: line {line}: {error}") from None
             self.paths.append(file)
-            self.truths.append(replace(truth, label=label))
+            self.truths.append(replace(truth, label=label, group=group))
         if not self.paths:
             raise InputError(f"{path}: lists no recordings")
 
     def _file(self, name: str) -> Path:
-        file = self.path.parent / Path(name.replace("\\", "/")).expanduser()
-        if not name or not file.is_file():
-            raise ValueError(f"path: no such file: {file}" if name else "path: is empty")
+        if not name:
+            raise ValueError("path: is empty")
+        # pathlib's own methods raise for a name like `~old.cfg`, and for one that is too long.
+        file = self.path.parent / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
+        if not os.path.isfile(file):  # noqa: PTH113
+            raise ValueError(f"path: no such file: {str(file)[:500]}")
         return file
 
     def __len__(self) -> int:
@@ -103,7 +110,7 @@ class LabelList(LazyRecords):
 
 
 def _spelling_key(label: str) -> str:
-    """`Tree contact`, `tree_contact` and `TREE CONTACT.` are one class, spelled as it first is."""
+    """`Tree contact`, `tree_contact` and `TREE CONTACT.` are one class or group, spelled as it first is."""
     return normalize("NFKC", label).casefold().replace("_", " ").removesuffix(".")
 
 

@@ -87,7 +87,7 @@ def _circuits(meanings: dict[int, Meaning], roles: Sequence[str]) -> list[dict[s
         named[meaning.circuit][-1][meaning.role] = index
     circuits = [circuit for alike in named.values() for circuit in alike]
     sets = [circuit for circuit in circuits if len(circuit) > 1]
-    lone = [pair for circuit in circuits if len(circuit) == 1 for pair in circuit.items()]
+    lone = {pair for circuit in circuits if len(circuit) == 1 for pair in circuit.items()}
     # Phases whose names share nothing, as in F1-IA, F2-IB, F3-IC, are a set when they are neighbours.
     for role, index in lone:
         if role == roles[0] and (roles[1], index + 1) in lone and (roles[2], index + 2) in lone:
@@ -143,7 +143,7 @@ def _find_channel(source: Source, role: str, name: str) -> int:
 
 def _listing(channels: Sequence[Channel]) -> str:
     shown = [
-        f"{channel.number} {channel.name!r}" if channel.name else f"column {channel.number}"
+        f"{channel.number} {channel.name[:100]!r}" if channel.name else f"column {channel.number}"
         for channel in channels
     ]
     return _shortened(shown, ", ")

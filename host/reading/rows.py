@@ -6,24 +6,26 @@ type into a table and otherwise names the line and the field.
 
 import math
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from datetime import date
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
 from hifrelay.host.reading.dialect import MISSING, PADDING, Dialect
+from hifrelay.host.reading.fast_rows import FIRST_DAY, Columns, parse_block
 from hifrelay.host.reading.source import BLOCK_BYTES
 
-Columns = list[NDArray[np.floating]]
+PARSING_THREADS = 2  # more would only wait for the thread that reads and checks the blocks
 
 _CLOCK = re.compile(
     r"(?:(\d{4})[-/](\d\d)[-/](\d\d)[T ]|[\d./-]+ )?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)(?:Z|[-+][\d:]+)?"
 )
-_BARE_ROW = re.compile(rb"(?:^|(?<=\r))[,;|\t\"]+(?:\r\n?|\n|$)", re.MULTILINE)
 _REMARK = re.compile(
     r"#(?![A-Z/0]+[!?]).*|(grand )?(total|sum|mean|average|avg|min|max|rms)\w*:?", re.IGNORECASE
 )
@@ -35,7 +37,7 @@ def clock_seconds(cell: str) -> float | None:
         return None
     year, month, day, hours, minutes, seconds = match.groups()
     try:
-        days = (date(int(year), int(month), int(day)) - date(2024, 1, 1)).days if year else 0
+        days = (date(int(year), int(month), int(day)) - FIRST_DAY).days if year else 0
     except ValueError:
         return None
     return ((days * 24 + int(hours)) * 60 + int(minutes)) * 60 + float(seconds.replace(",", "."))
@@ -52,22 +54,41 @@ class TextRows:
     first_line: int = 1
     encoding: str = "utf-8"
     prose: bool = False  # whether lines without numbers, such as a footer, may be passed over
+    _block_rows: dict[int, int] = field(default_factory=dict, init=False)  # of the blocks read so far
 
     def read(self, wanted: Sequence[int], exact: Sequence[int] = ()) -> Iterator[Columns]:
         """Yield the `wanted` columns: float64 for those in `exact`, float32 for the rest."""
-        for index, text in enumerate(self._texts()):
-            columns = self._parse_fast(text, wanted, exact) or self._parse_by_line(index, text, wanted)
+        for index, (text, parsing) in enumerate(self._parsed_ahead(wanted, exact)):
+            columns = parsing.result() or self._parse_by_line(index, text, wanted)
+            self._block_rows[index] = len(columns[0])
             if len(columns[0]):
                 yield columns
 
     def locate(self, row: int) -> str:
         line = self.first_line
-        for text in self._texts():
-            for number, _ in self._data_lines(text, line):
-                if (row := row - 1) < 0:
-                    return f"line {number}"
+        for index, text in enumerate(self._texts()):
+            if row >= self._block_rows.get(index, math.inf):
+                row -= self._block_rows[index]
+            else:
+                for number, _ in self._data_lines(text, line):
+                    if (row := row - 1) < 0:
+                        return f"line {number}"
             line += len(text.splitlines())
         return f"line {line}"
+
+    def _parsed_ahead(
+        self, wanted: Sequence[int], exact: Sequence[int]
+    ) -> Iterator[tuple[bytes, Future[Columns | None]]]:
+        """Arrow releases the GIL, so it parses the next blocks while the caller works on this one."""
+        ahead: deque[tuple[bytes, Future[Columns | None]]] = deque()
+        with ThreadPoolExecutor(PARSING_THREADS) as pool:
+            for text in self._texts():
+                ahead.append(
+                    (text, pool.submit(parse_block, text, self.dialect, len(self.fields), wanted, exact))
+                )
+                if len(ahead) > PARSING_THREADS:
+                    yield ahead.popleft()
+            yield from ahead
 
     def _texts(self) -> Iterator[bytes]:
         """Whole lines, some megabytes at a time."""
@@ -88,51 +109,6 @@ class TextRows:
                 rest = data[end:] if end else rest + data
             if rest.strip(b"\x1a\0 "):
                 yield rest
-
-    def _parse_fast(self, text: bytes, wanted: Sequence[int], exact: Sequence[int]) -> Columns | None:
-        import pyarrow
-        from pyarrow import csv
-
-        text = text.rstrip(b"\x1a\0")
-        if self.dialect.separator == " ":
-            text = _single_blanks(text)
-        first = self.dialect.split(next(re.finditer(rb"[^\r\n]+|$", text))[0].decode("latin-1"))
-        width = len(first)
-        if width < len(self.fields) or any(map(self.dialect.is_number, first[len(self.fields) :])):
-            return None
-        types = {str(index): pyarrow.float64() if index in exact else pyarrow.float32() for index in wanted}
-        try:
-            table = csv.read_csv(
-                pyarrow.py_buffer(text),
-                csv.ReadOptions(
-                    use_threads=False, block_size=len(text) + 1, column_names=list(map(str, range(width)))
-                ),
-                csv.ParseOptions(delimiter=self.dialect.separator),
-                csv.ConvertOptions(
-                    column_types=types,
-                    include_columns=list(types),
-                    null_values=MISSING,
-                    decimal_point=self.dialect.decimal,
-                ),
-            )
-        except pyarrow.ArrowInvalid:
-            return None
-        if table.num_rows == 0 or table.column(0).num_chunks > 1:
-            return None
-        columns: list[NDArray] = []
-        for index in wanted:
-            # Arrow's own conversion imports pandas, which takes longer than reading most files.
-            (column,) = table[str(index)].chunks
-            valid, data = column.buffers()
-            values = np.frombuffer(data, np.float64 if index in exact else np.float32, len(column))
-            if column.null_count:
-                bits = np.unpackbits(np.frombuffer(valid, np.uint8), count=len(column), bitorder="little")
-                values = np.where(bits, values, np.nan)
-            columns.append(values)
-        if all(column.null_count for column in table.columns) and np.isnan(columns).all(axis=0).any():
-            text, bare = _BARE_ROW.subn(b"", text)  # a row of bare separators is no sample
-            return self._parse_fast(text, wanted, exact) if bare else columns
-        return columns
 
     def _data_lines(self, text: bytes, first_line: int) -> Iterator[tuple[int, list[str]]]:
         for number, raw in enumerate(text.splitlines(), first_line):
@@ -155,9 +131,7 @@ class TextRows:
             try:
                 rows.append(self._parse_row(cells, wanted))
             except ValueError as error:
-                earlier = sum(
-                    len(text.splitlines()) for _, text in zip(range(index), self._texts(), strict=False)
-                )
+                earlier = sum(len(block.splitlines()) for block in islice(self._texts(), index))
                 raise InputError(f"{self.path}: line {self.first_line + earlier + line}: {error}") from None
         return list(np.array(rows, np.float64).reshape(-1, len(wanted)).T)
 
@@ -175,10 +149,3 @@ class TextRows:
             except ValueError as error:
                 raise ValueError(f"{self.fields[index]}: {error}") from None
         return row
-
-
-def _single_blanks(text: bytes) -> bytes:
-    """Exactly one space between fields, and none at either end of a line."""
-    codes = np.frombuffer(text.replace(b"\t", b" ") + b"\n", np.uint8)
-    codes = codes[:-1][(codes[:-1] != ord(" ")) | (codes[1:] > ord(" "))]
-    return codes.tobytes().replace(b"\n ", b"\n").lstrip(b" ")

@@ -49,6 +49,7 @@ class Source:
     tick_s: float = 0.0  # what times are rounded to, where the format says
     trigger_s: float | None = None
     slow: bool = False  # worth keeping the samples rather than reading them twice
+    block_count: int = 1  # about how many blocks it has, for showing progress
     notes: list[str] = field(default_factory=list)
 
     def note(self, message: str) -> None:

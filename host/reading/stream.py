@@ -57,13 +57,13 @@ class RecordingFile:
         first = self.stretches[0]
         raise InputError(
             f"{self.path}: time: the waveform breaks off at {first.start_s + first.duration_s:.4f} s "
-            "and is in "
-            f"{len(self.stretches)} parts; "
+            f"and is in {len(self.stretches)} parts; "
             "`replay` takes them all, and a label list picks one with onset_s"
         )
 
     def _samples(self, run: Run) -> Iterator[Samples]:
-        blocks = self._cursor.rows(run.start, run.stop)
+        share = (run.stop - run.start) / self._survey.samples
+        blocks = self._survey.with_progress(self._cursor.rows(run.start, run.stop), "Streaming", share)
         if len(self._rows) < len(self._survey.indexes):
             blocks = (Block(block.values[self._rows], block.times) for block in blocks)
         chunks = (block.values for block in blocks) if run.even else onto_grid(blocks, run)

@@ -48,8 +48,8 @@ def usable_runs(
     if not survey.runs:
         raise InputError(
             f"{source.path}: sample rate: {survey.rate_hz:g} Hz is too slow for a waveform, "
-            "which needs about "
-            f"{LOWEST_RATE_HZ + 10:g} Hz; if the file's rate or time unit is wrong, give --rate"
+            f"which needs about {LOWEST_RATE_HZ + 10:g} Hz; "
+            "if the file's rate or time unit is wrong, give --rate"
         )
     needed = [row for row, role in roles.items() if role in required]
     holes = [_merged(tally) for tally in survey.tallies]
@@ -68,7 +68,7 @@ def usable_runs(
     kept = []
     for row, role in roles.items():
         tally = survey.tallies[row]
-        inside = sum(int(np.diff(np.clip(holes[row], run.start, run.stop)).sum()) for run in runs)
+        inside = sum(int(np.diff(_within(holes[row], run)).sum()) for run in runs)
         sparse = inside > MOST_MISSING * sum(run.stop - run.start for run in runs)
         if row in needed and tally.missing and (sparse or not runs):
             name = source.channels[survey.indexes[row]].name or role
@@ -96,8 +96,14 @@ def _merged(tally: Tally) -> NDArray[np.int64]:
     return edges[counts == 1].reshape(-1, 2)
 
 
+def _within(holes: NDArray[np.int64], run: Run) -> NDArray[np.int64]:
+    """The parts of these ordered holes that lie in the run."""
+    first, last = np.searchsorted(holes.ravel(), (run.start, run.stop))
+    return np.clip(holes[first // 2 : (last + 1) // 2], run.start, run.stop)
+
+
 def _long(holes: NDArray[np.int64], run: Run, line_hz: float) -> NDArray[np.int64]:
-    inside = np.clip(holes, run.start, run.stop)
+    inside = _within(holes, run)
     return inside[inside[:, 1] - inside[:, 0] > LONGEST_FILL_CYCLES * run.rate_hz / line_hz]
 
 

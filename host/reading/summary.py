@@ -52,22 +52,20 @@ def inspect_recording(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) 
     source = open_source(Path(path), options)
     roles = assign_roles(source, options)
     source = with_ratios(source, roles.indexes, roles.ratios)
+    role_of = {index: role for role, index in roles.indexes.items()}
     problems = [roles.problem] if roles.problem else []
     with closing(Survey(source, range(len(source.channels)))) as survey:
-        squares = sum(
-            np.nansum(np.square(block.values, dtype=np.float64), axis=1) for block in survey.blocks(False)
-        )
+        squares = np.zeros(len(source.channels))
+        for block in survey.with_progress(survey.blocks(with_times=False), "Measuring"):
+            squares += np.nansum(np.square(block.values, dtype=np.float64), axis=1)
         measured_hz = survey.measure_line_hz()
         line_hz, runs = nearest_nominal_hz(measured_hz), survey.runs
         try:
             line_hz = choose_line_hz(source, options, measured_hz)
-            runs, _ = usable_runs(
-                survey, {index: role for role, index in roles.indexes.items()}, options.required, line_hz
-            )
+            runs, _ = usable_runs(survey, role_of, options.required, line_hz)
         except InputError as error:
             problems.append(str(error).removeprefix(f"{source.path}: "))
 
-    role_of = {index: role for role, index in roles.indexes.items()}
     channels = [
         ChannelSummary(
             channel.number,
@@ -79,7 +77,7 @@ def inspect_recording(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) 
             tally.missing,
         )
         for index, (channel, tally, total) in enumerate(
-            zip(source.channels, survey.tallies, np.asarray(squares), strict=True)
+            zip(source.channels, survey.tallies, squares, strict=True)
         )
     ]
     return Summary(

@@ -1,6 +1,6 @@
 """One pass over a file, to learn what must be known before any sample is used."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -8,12 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
+from hifrelay.base.progress import track
 from hifrelay.host.reading.line import measure_line_hz
+from hifrelay.host.reading.options import MAX_RATE_HZ
 from hifrelay.host.reading.source import Block, Source
 from hifrelay.host.reading.spool import Spool
 from hifrelay.host.reading.timeline import LOWEST_RATE_HZ, Run, Timeline, find_time_unit
 
 LARGEST_VALUE = 1e30  # oscilloscopes write 9.9e37 for a sample that is out of range
+LEAST_RATE_HZ = 1e-6  # of a log that can be inspected, though it holds no waveform
+QUICK_BLOCKS = 50  # these take about a second, and need no progress bar
 
 
 @dataclass
@@ -49,6 +53,7 @@ class Survey:
         self._timeline: Timeline | None = None
         try:
             self._read()
+            self._find_runs()
         except BaseException:
             self.close()
             raise
@@ -69,6 +74,11 @@ class Survey:
         rate_hz = self.rate_hz if whole else self.source.rate_hz
         return measure_line_hz(self.blocks(with_times=rate_hz is None), rate_hz)
 
+    def with_progress(self, blocks: Iterable[Block], verb: str, share: float = 1.0) -> Iterable[Block]:
+        """`blocks`, which are this `share` of the file, with a progress bar if they are many."""
+        count = round(share * self.source.block_count)
+        return track(blocks, f"{verb} {self.source.path.name}", count) if count > QUICK_BLOCKS else blocks
+
     def close(self) -> None:
         if self._spool:
             self._spool.close()
@@ -82,7 +92,7 @@ class Survey:
                 head = list(islice(blocks, 4))
                 unit_s, blocks = find_time_unit(head), chain(head, blocks)
             self._timeline = Timeline(source, unit_s)
-        for block in blocks:
+        for block in self.with_progress(blocks, "Reading"):
             for row, tally in zip(block.values, self.tallies, strict=True):
                 tally.add(row, self.samples)
             if self._timeline and block.times is not None:
@@ -91,6 +101,8 @@ class Survey:
                 self._spool.add(block)
             self.samples += block.values.shape[1]
 
+    def _find_runs(self) -> None:
+        source = self.source
         if self._timeline:
             self.runs = list(self._timeline.runs())
             longest = max(self.runs, key=lambda run: run.stop - run.start, default=None)
@@ -105,3 +117,9 @@ class Survey:
             self.duration_s = self.samples / rate_hz
             whole = Run(0, self.samples, 0.0, (self.samples - 1) / rate_hz, rate_hz, True, rate_hz)
             self.runs = [whole] if rate_hz >= LOWEST_RATE_HZ else []
+        for rate_hz in (self.rate_hz, *(run.rate_hz for run in self.runs)):
+            if not LEAST_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
+                raise InputError(
+                    f"{source.path}: sample rate: {rate_hz:g} Hz is outside 1 µHz to 100 MHz; "
+                    "if the file's rate or time unit is wrong, give --rate"
+                )

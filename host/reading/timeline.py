@@ -27,7 +27,7 @@ class Run:
     even: bool = True
     grid_hz: float = 0.0  # the even rate that it is delivered at
     tick_s: float = 0.0  # what its times are rounded to
-    _pieces: list["_Piece"] = field(default_factory=list, repr=False)
+    pieces: list["_Piece"] = field(default_factory=list, repr=False)
 
     @property
     def samples(self) -> int:
@@ -100,7 +100,7 @@ class Timeline:
             tick_s = max(_tick(raw[start:stop]) * self._unit_s, least_tick_s)
             run.tick_s = max(run.tick_s, tick_s)
             float_s = abs(raw[stop - 1]) * self._unit_s * 2**-23
-            run._pieces.append(_piece(self._seen + start, times[start:stop], tick_s, float_s))
+            run.pieces.append(_piece(self._seen + start, times[start:stop], tick_s, float_s))
         if len(self._runs) > MAX_RUNS:
             raise InputError(
                 f"{self._source.path}: time: more than {MAX_RUNS} pauses; give --rate to ignore the times"
@@ -149,7 +149,7 @@ def _piece(start: int, times: Times, tick_s: float, float_s: float) -> _Piece:
 
 
 def _set_rate(run: Run) -> None:
-    pieces, count = run._pieces, run.stop - run.start
+    pieces, count = run.pieces, run.stop - run.start
     weights = np.array([piece.count for piece in pieces], np.float64)
     middles = np.array([piece.middle for piece in pieces])
     times = np.array([piece.time_s for piece in pieces])

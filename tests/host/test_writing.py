@@ -52,3 +52,10 @@ def test_a_refused_write_leaves_the_old_files(tmp_path):
     with pytest.raises(InputError, match="trip: every channel needs the same number"):
         write_comtrade(RECORDING, path, status={"trip": [True]})
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_no_name_is_written_as_a_formula(tmp_path):
+    recording = Recording({"= =SUM(A1)": CHANNELS["ia"]}, 24000, 60, name="@bay")
+    assert write_csv(recording, tmp_path / "a.csv").read_text().startswith("time,SUM(A1)\n")
+    theirs = comtrade.load(str(write_comtrade(recording, tmp_path / "a.cfg")))
+    assert (theirs.station_name, theirs.analog_channel_ids) == ("bay", ["SUM(A1)"])

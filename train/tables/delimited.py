@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from hifrelay.base.errors import InputError
-from hifrelay.host.reading.dialect import Dialect, read_table
+from hifrelay.host.reading.dialect import Dialect
+from hifrelay.host.reading.table import read_table
 from hifrelay.train.tables.table import Column
 
 # As many numbers as this beside a word, like 2, 3, 4 and "more", are categories; more are a typing error.

@@ -47,6 +47,15 @@ def test_a_pickle_is_refused(tmp_path):
         read_recording(tmp_path / "a.npz")
 
 
+def test_a_mat_file_with_an_unknown_kind_of_array_is_refused(tmp_path):
+    savemat(path := tmp_path / "a.mat", LAYOUTS["rate"])
+    data = bytearray(path.read_bytes())
+    data[144] = 99  # the first array's class, after the file's header and two tags
+    path.write_bytes(data)
+    with pytest.raises(InputError, match="not a readable MAT-file"):
+        read_recording(path)
+
+
 def test_arrays_of_unequal_length_are_named(tmp_path):
     np.savez(tmp_path / "a.npz", time=TIMES, ia=WAVE[0], ib=WAVE[1], ic=WAVE[2, :-1])
     with pytest.raises(InputError, match="no channel is clearly ic"):

@@ -1,4 +1,5 @@
 import contextlib
+import re
 
 import numpy as np
 import pytest
@@ -46,6 +47,12 @@ def test_cff(tmp_path, kind, marker):
         + b"".join(marker.format(name).encode() + b"\r\n" + part for name, part in parts.items())
     )
     np.testing.assert_allclose(phases(read_recording(tmp_path / "one.cff")), COUNTS / 100, rtol=1e-6)
+
+
+def test_a_cff_of_dashes_is_refused(tmp_path):
+    (tmp_path / "one.cff").write_bytes(b"-" * 200_000)
+    with pytest.raises(InputError, match="a CFF file needs"):
+        read_recording(tmp_path / "one.cff")
 
 
 def test_values_become_primary_amps(tmp_path):
@@ -98,6 +105,8 @@ def test_loosely_written_headers(tmp_path, old, new):
         (b"B,,A,0.01", b"B,,A,x", "line 4: analog channel 2 multiplier: 'x'"),
         (b"1,1,P", b"600,0,S", "line 3: analog channel 1 ratio"),
         (b"4000,800", b"-4000,800", "line 9: sample rate"),
+        (b"4000,800", b"1e300,800", "sample rate: .* is outside"),
+        (b"4000,800", b"4000,1e30", "line 9: last sample"),
         (b"BINARY", b"BINARY64", "line 12: data type"),
         (b"BINARY", b"BINARY32", r"record.dat: offset \d+: sample"),
         (b"4000,800", b"4000,9000000000", "ends after 800 samples"),
@@ -231,7 +240,7 @@ def test_slow_sections_and_pauses_are_left_out_and_time_runs_on(tmp_path, any_bl
     )
     np.testing.assert_allclose([start_s for start_s, _, _ in found], [0, times[449], times[850]], atol=1e-6)
     assert max(error for _, _, error in found) < 0.02
-    assert "0.0997 to 0.3497 s" in notes[0] or "0.0998 to 0.3498 s" in notes[0]
+    assert re.search(r"0\.099[78] to 0\.349[78] s", notes[0])
 
 
 @pytest.mark.parametrize(("multiplier", "first"), [("1", 0), ("0.001", 2**32 - 10**8), ("2.5", 5000)])

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hifrelay.base.errors import InputError
-from hifrelay.host.reading import ReadOptions, inspect_recording, read_recording
-from hifrelay.host.reading.dialect import Dialect, read_table
+from hifrelay.host.reading import ReadOptions, inspect_recording, read_recording, survey
+from hifrelay.host.reading.dialect import Dialect
+from hifrelay.host.reading.table import read_table
 from tests.host.reading.waves import csv_text, load, phases, saved, stretch_errors
 
 TIMES = np.arange(400) / 4000
@@ -54,6 +55,10 @@ SAVED = {
     "milliseconds unnamed": csv_text(TIMES * 1e3, WAVE),
     "epoch": csv_text(TIMES + 1.7e9, WAVE, "timestamp,ia,ib,ic", ".6f"),
     "clock": re.sub(r"(?m)^0\.", "2024-03-01 12:00:00.", PLAIN),
+    "time of day": re.sub(r"(?m)^0\.", "12:00:00.", PLAIN),
+    "UTC": re.sub(r"(?m)^0(\.\d+)", r"2031-03-01T12:00:00\1Z", PLAIN),
+    "local date": re.sub(r"(?m)^0\.", "01-03-2024 12:00:00.", PLAIN),
+    "a sheet of empty rows": PLAIN + ",,,\n" * 60_000,
     "typeset minus": PLAIN.replace("-", "\u2212"),
     "Fortran": "time,ia,ib,ic\n" + re.sub(r"(?m)$(?<=\d)", "D+00", BODY),
     "kiloamps": "time,Ia (kA),Ib_kA,Ic/kA\n" + re.sub(r"(,[-\d.]+)", r"\1e-3", BODY),
@@ -222,6 +227,38 @@ def test_narrow_pulses_show_their_frequency_and_drift_shows_none(tmp_path):
         assert inspect_recording(saved(tmp_path, csv_text(times, drift))).line_hz is None
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1" * 200_000 + "x\n", "holds no rows of numbers"),
+        ("1," * 20_000, "over 10000 columns"),
+        ('"' + "x" * 200_000, "holds no rows of numbers"),
+        (csv_text(TIMES * 1e-9, WAVE, "time (s),ia,ib,ic", "e"), r"sample rate: 4e\+12 Hz is outside"),
+        ("Time step: 1e30\nia,ib,ic\n" + UNTIMED, "give the sample rate"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_junk_is_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read_recording(saved(tmp_path, text))
+
+
+def test_dated_times_run_on_past_midnight_and_past_a_remark(tmp_path, any_blocks):
+    moments = np.datetime64("2024-12-31T23:59:59.950") + np.arange(400) * np.timedelta64(250, "us")
+    text = csv_text(moments.astype(str), WAVE, time_format="").replace("\n2025", "\n# new year\n2025", 1)
+    assert_is_the_wave(read_recording(saved(tmp_path, text)))
+
+
+def test_only_a_long_file_shows_progress(tmp_path, monkeypatch):
+    shown = []
+    monkeypatch.setattr(survey, "track", lambda blocks, title, _: shown.append(title) or blocks)
+    read_recording(saved(tmp_path, PLAIN))
+    assert shown == []
+    monkeypatch.setattr(survey, "QUICK_BLOCKS", 0)
+    assert_is_the_wave(read_recording(saved(tmp_path, PLAIN)))
+    assert shown == ["Reading wave.csv", "Streaming wave.csv"]
+
+
 def test_a_trend_log_is_no_waveform(tmp_path):
     with pytest.raises(InputError, match="10 Hz is too slow"):
         read_recording(saved(tmp_path, csv_text(np.arange(50) / 10, np.ones((3, 50)))))
@@ -241,3 +278,14 @@ def test_a_table_of_text(tmp_path):
         [(4, ["1,5", "", "a;b"]), (6, ["2", "3,25", "c"])],
     )
     assert table.dialect.number("1,5") == 1.5 and math.isnan(table.dialect.number(""))
+
+
+def test_a_quoted_cell_may_span_lines_but_a_stray_quote_swallows_no_row(tmp_path):
+    table = read_table(saved(tmp_path, 'a,b\n1,"two\nlines"\n2,12" pipe\n3,6" pipe\n4,"open\n5,last\n'))
+    assert [(line, cells[1]) for line, cells in table.rows] == [
+        (2, "two lines"),
+        (4, '12" pipe'),
+        (5, '6" pipe'),
+        (6, "open"),
+        (7, "last"),
+    ]

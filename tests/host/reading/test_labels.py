@@ -41,6 +41,8 @@ def test_a_list_however_it_was_saved(folder, text):
     ("text", "message"),
     [
         ("path,label\nnone.csv,a\n", "line 2: path: no such file"),
+        ("path,label\n~old.csv,a\n", "line 2: path: no such file"),
+        pytest.param(f"path,label\n{'x' * 300},a\n", "line 2: path: no such file", id="long name"),
         ("path,label\nrecord.cfg,\n", "line 2: label: is empty"),
         ("path,label\nrecord.cfg,a\n./record.cfg,b\n", "line 3: path: .* already on line 2"),
         ("path,label\nrecord.cfg,a,b\nbay 1/a2.csv,a\n", "line 2: more fields"),
@@ -77,6 +79,11 @@ def test_a_name_may_start_like_a_comment(folder):
 def test_spellings_of_a_class_are_one_and_the_relays_own_wins(folder, first, second, label):
     listed = saved(folder, f"path,label\nbay 1/a2.csv,{first}\nrecord.cfg,{second}\n", "labels.csv")
     assert LabelList(listed).truths == [Truth(label)] * 2
+
+
+def test_spellings_of_a_group_stay_in_one_fold(folder):
+    listed = saved(folder, "path,label,group\nbay 1/a2.csv,a,Storm\nrecord.cfg,b,storm\n", "labels.csv")
+    assert [truth.group for truth in LabelList(listed).truths] == ["Storm", "Storm"]
 
 
 def test_an_onset_picks_the_part_of_a_broken_record(tmp_path):
