@@ -7,12 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Final, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from hifrelay.base.errors import InputError, invalid_file
 from hifrelay.base.files import write_atomic
 from hifrelay.base.schema import Schema
 from hifrelay.codegen.classifiers import Classifier
+from hifrelay.codegen.classifiers.checks import inside
+from hifrelay.codegen.classifiers.numbers import Listed
 from hifrelay.codegen.features import Feature, FrontEnd, feature_set
 
 FORMAT: Final = "hifrelay-model"
@@ -30,10 +32,16 @@ class Model(Schema):
     version: Literal[1] = VERSION
     front_end: FrontEnd | None
     feature_set: str
-    features: tuple[Feature, ...] = Field(min_length=1, max_length=4096)
-    classes: tuple[str, ...] = Field(min_length=1, max_length=MAX_CLASSES)
+    features: Listed[Feature] = Field(min_length=1, max_length=4096)
+    classes: Listed[str] = Field(min_length=1, max_length=MAX_CLASSES)
     provenance: dict[str, Any] = Field(default_factory=dict)
     classifier: Classifier | None = None
+
+    @field_validator("feature_set")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        feature_set(name)
+        return name
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -41,7 +49,8 @@ class Model(Schema):
             raise ValueError("classes: a name is repeated")
         feature_set(self.feature_set).check(self.front_end, self.features)
         if self.classifier:
-            self.classifier.check(len(self.features), len(self.classes))
+            with inside("classifier"):
+                self.classifier.check(len(self.features), len(self.classes), 16 if self.front_end else 32)
         return self
 
     @cached_property
@@ -67,10 +76,12 @@ class Model(Schema):
 def load_model(path: Path | str | None = None) -> Model:
     """Read a model file, or the shipped model."""
     path = Path(path or SHIPPED_MODEL)
-    if path.stat().st_size > MAX_MODEL_BYTES:
+    with path.open("rb") as file:
+        text = file.read(MAX_MODEL_BYTES + 1)  # a pipe or a device has no size to ask for
+    if len(text) > MAX_MODEL_BYTES:
         raise InputError(f"{path}: larger than the {MAX_MODEL_BYTES >> 20} MiB limit for a model file")
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not a model file: {error}") from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:

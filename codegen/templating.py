@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,7 +32,7 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(comment=comment_text, identifier=identifier)
+    environment.filters.update(comment=comment_text, identifier=identifier, flatten=chain.from_iterable)
     return environment
 
 

@@ -1,6 +1,7 @@
 """The classifiers that a model file can hold, told apart by `kind`.
 
-Each has `members`, `check(feature_count, class_count)`, `emit(model)` and `describe(model, member, fired)`.
+Each has `members`, `emit(model)`, `describe(model, member, fired)`, and
+`check(feature_count, class_count, feature_bits)`, which refuses all that `emit` could not make safe C of.
 One that is no list of rules may have `outline(model)`, the lines that `explain` prints.
 `evidence_margin`, by default 0, is how far from the pickup vote to certainty a vote starts to be evidence.
 """

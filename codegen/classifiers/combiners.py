@@ -4,13 +4,15 @@ A member's *answer* is its winning class. The pool's *outputs* are all the membe
 for each member, as bytes in which 255 is certainty.
 """
 
+from itertools import chain
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.schema import Schema
-from hifrelay.codegen.classifiers.numbers import Byte
+from hifrelay.codegen.classifiers.checks import check_indices, inside
+from hifrelay.codegen.classifiers.numbers import Byte, Listed
 from hifrelay.codegen.classifiers.reference import MAX_AXES, MAX_NEIGHBOURS, MAX_REFERENCE_BYTES, Reference
 from hifrelay.codegen.classifiers.trees import Trees
 
@@ -49,15 +51,17 @@ class StackedTree(Schema):
         return f"A tree of {self.tree.splits} splits reads the members' votes"
 
     def check(self, feature_count: int, class_count: int, pool_size: int) -> None:
-        self.tree.check(check_outputs(class_count, pool_size), class_count)
+        count = check_outputs(class_count, pool_size)
+        with inside("combiner.tree"):
+            self.tree.check(count, class_count, feature_bits=16)
 
 
 class StackedLogistic(Schema):
     """A class's score is its bias plus its line of weights times the outputs, all over `WEIGHT_STEPS`."""
 
     form: Literal["stacked-logistic"] = "stacked-logistic"
-    bias: tuple[Weight, ...]
-    weights: tuple[tuple[Weight, ...], ...]
+    bias: Listed[Weight]
+    weights: Listed[Listed[Weight]]
 
     @property
     def summary(self) -> str:
@@ -76,15 +80,17 @@ class _Selection(Schema):
     """`answers` has each member's answer for each reference row."""
 
     reference: Reference
-    answers: tuple[tuple[Byte, ...], ...]
+    answers: Listed[Listed[Byte]]
 
     @property
     def summary(self) -> str:
         return f"Members are chosen by their record on {self.reference.summary}"
 
     def check(self, feature_count: int, class_count: int, pool_size: int) -> None:
-        self.reference.check(feature_count, class_count)
+        with inside("combiner"):
+            self.reference.check(feature_count, class_count)
         self._check_lines("answers", self.answers, pool_size)
+        check_indices("combiner.answers", "class", chain.from_iterable(self.answers), class_count)
 
     def _check_lines(self, name: str, lines: tuple[tuple[int, ...], ...], width: int) -> None:
         if [len(line) for line in lines] != [width] * len(self.reference.labels):
@@ -116,12 +122,12 @@ class MetaSelection(_Selection):
 
     form: Literal["meta-des"] = "meta-des"
     bias: Weight
-    if_right: tuple[Weight, ...]
-    support: tuple[Weight, ...]
-    by_hits: tuple[Weight, ...]
-    if_right_alike: tuple[Weight, ...] = Field(min_length=1, max_length=MAX_NEIGHBOURS)
+    if_right: Listed[Weight]
+    support: Listed[Weight]
+    by_hits: Listed[Weight]
+    if_right_alike: Listed[Weight] = Field(min_length=1, max_length=MAX_NEIGHBOURS)
     confidence: Weight
-    outputs: tuple[tuple[Byte, ...], ...]
+    outputs: Listed[Listed[Byte]]
 
     def check(self, feature_count: int, class_count: int, pool_size: int) -> None:
         super().check(feature_count, class_count, pool_size)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from hifrelay.base.errors import InputError
 from hifrelay.base.schema import Schema
+from hifrelay.codegen.classifiers.checks import inside
 from hifrelay.codegen.classifiers.combiners import Combiner, StackedTree
 from hifrelay.codegen.classifiers.neighbours import Neighbours
 from hifrelay.codegen.classifiers.network import Network
-from hifrelay.codegen.classifiers.numbers import c_array
+from hifrelay.codegen.classifiers.numbers import Listed, c_array
 from hifrelay.codegen.classifiers.rules import Name, Rules
 from hifrelay.codegen.classifiers.trees import Trees
 from hifrelay.codegen.features.definition import Feature
@@ -44,19 +44,17 @@ class Ensemble(Schema):
     """`fired` holds what each member of the pool reports, and last a bit for each one that had a say."""
 
     kind: Literal["ensemble"] = "ensemble"
-    pool: tuple[Member, ...] = Field(min_length=2, max_length=MAX_POOL)
+    pool: Listed[Member] = Field(min_length=2, max_length=MAX_POOL)
     combiner: Combiner
 
     @property
     def members(self) -> tuple[str, ...]:
         return (*(name for member in self.pool for name in member.classifier.members), self.combiner.form)
 
-    def check(self, feature_count: int, class_count: int) -> None:
+    def check(self, feature_count: int, class_count: int, feature_bits: int = 32) -> None:
         for number, member in enumerate(self.pool):
-            try:
-                member.classifier.check(feature_count, class_count)
-            except InputError as error:
-                raise InputError(f"pool.{number}: {error}") from None
+            with inside(f"pool.{number}.classifier"):
+                member.classifier.check(feature_count, class_count, feature_bits)
         self.combiner.check(feature_count, class_count, len(self.pool))
 
     def emit(self, model: "Model") -> dict[str, str]:

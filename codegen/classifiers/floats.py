@@ -9,7 +9,8 @@ from pydantic import Field
 
 from hifrelay.base.errors import InputError, ToolError
 from hifrelay.base.schema import Schema
-from hifrelay.codegen.classifiers.rules import Count, Value
+from hifrelay.codegen.classifiers.checks import check_indices
+from hifrelay.codegen.classifiers.numbers import Count, Listed, Value
 from hifrelay.codegen.classifiers.votes import MISSING
 from hifrelay.codegen.templating import render
 
@@ -46,10 +47,10 @@ class SupportVectors(Schema):
     form: Literal["svm"] = "svm"
     kernel: Literal["rbf", "linear"]
     gamma: float = Field(ge=1e-12, le=1e12)
-    counts: tuple[Annotated[int, Field(strict=True, ge=1)], ...]
-    intercepts: tuple[Real, ...]
-    coefficients: tuple[tuple[Real, ...], ...]
-    vectors: tuple[tuple[Real, ...], ...]
+    counts: Listed[Annotated[int, Field(strict=True, ge=1)]]
+    intercepts: Listed[Real]
+    coefficients: Listed[Listed[Real]]
+    vectors: Listed[Listed[Real]]
 
     def fits(self, classes: int) -> bool:
         return (
@@ -92,8 +93,8 @@ class Linear(Schema):
     """A vector and an intercept for each class, even if there are only two."""
 
     form: Literal["logistic"] = "logistic"
-    intercepts: tuple[Real, ...]
-    vectors: tuple[tuple[Real, ...], ...]
+    intercepts: Listed[Real]
+    vectors: Listed[Listed[Real]]
 
     def fits(self, classes: int) -> bool:
         return len(self.intercepts) == len(self.vectors) == classes
@@ -110,17 +111,17 @@ class FloatModel(Schema):
     """The winner gets the whole vote. `labels` are the model's classes that the estimator knows."""
 
     kind: Literal["float"] = "float"
-    inputs: tuple[Input, ...] = Field(min_length=1, max_length=MAX_INPUTS)
-    labels: tuple[Count, ...] = Field(min_length=2)
+    inputs: Listed[Input] = Field(min_length=1, max_length=MAX_INPUTS)
+    labels: Listed[Count] = Field(min_length=2)
     estimator: Annotated[SupportVectors | Linear, Field(discriminator="form")]
 
     @property
     def members(self) -> tuple[str, ...]:
         return (self.estimator.form,)
 
-    def check(self, feature_count: int, class_count: int) -> None:
-        if max(each.feature for each in self.inputs) >= feature_count or max(self.labels) >= class_count:
-            raise InputError("float model: names a feature or a class that the model lacks")
+    def check(self, feature_count: int, class_count: int, feature_bits: int = 32) -> None:
+        check_indices("inputs", "feature", (each.feature for each in self.inputs), feature_count)
+        check_indices("labels", "class", self.labels, class_count)
         vectors = self.estimator.vectors
         if not self.estimator.fits(len(self.labels)) or any(len(row) != len(self.inputs) for row in vectors):
             raise InputError(
@@ -128,7 +129,7 @@ class FloatModel(Schema):
             )
         if (numbers := len(vectors) * len(self.inputs)) > MAX_NUMBERS:
             raise InputError(
-                f"{self.estimator.form}: has {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}; "
+                f"estimator.vectors: hold {numbers:,} numbers, and the limit is {MAX_NUMBERS:,}; "
                 "lower max_rows or max_axes"
             )
 

@@ -14,6 +14,7 @@ MAX_FEATURES, MAX_CLASSES, MAX_TREES = 128, 128, 255  # each, or twice it, is an
 TABLED_SHARE = 0.5
 LEAST_COPIED_USES = 3  # a copy takes four bytes, and saves two at each use
 _CODES = 16  # of a child in a table: the classes, and then the steps forward
+_LONGEST_TABLE = 256  # splits; without a limit, a very deep tree would take quadratic time
 _OPPOSITE = {"le": "gt", "gt": "le", "eq": "ne"}
 
 
@@ -165,7 +166,7 @@ def _possible_tables(tree: Tree, class_count: int) -> dict[int, list[int]]:
         if all(child in orders for child in inner):
             parts = sorted((orders[child] for child in inner), key=len)
             longest_step = 1 + sum(map(len, parts[:-1])) if parts else 0
-            if class_count + longest_step <= _CODES:
+            if class_count + longest_step <= _CODES and sum(map(len, parts)) < _LONGEST_TABLE:
                 orders[split] = [split, *(each for part in parts for each in part)]
     return orders
 

@@ -21,11 +21,7 @@ class Neighbours(Schema):
     def members(self) -> tuple[str, ...]:
         return ("k-NN",)
 
-    @property
-    def features(self) -> set[int]:
-        return self.reference.features
-
-    def check(self, feature_count: int, class_count: int) -> None:
+    def check(self, feature_count: int, class_count: int, feature_bits: int = 32) -> None:
         self.reference.check(feature_count, class_count)
 
     def emit(self, model: "Model") -> dict[str, str]:

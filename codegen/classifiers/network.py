@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.schema import Schema
+from hifrelay.codegen.classifiers.numbers import Listed
+from hifrelay.codegen.templating import render
 
 if TYPE_CHECKING:
     from hifrelay.codegen.model import Model
@@ -43,7 +45,7 @@ class Unit(Scaled):
     """A neuron or filter. Its weights run over height, width and channel."""
 
     bias: int = Field(ge=-MAX_BIAS, le=MAX_BIAS)
-    weights: tuple[Annotated[int, Field(ge=-127, le=127)], ...] = Field(min_length=1, max_length=MAX_FAN_IN)
+    weights: Listed[Annotated[int, Field(ge=-127, le=127)]] = Field(min_length=1, max_length=MAX_FAN_IN)
 
 
 class Convolution(Schema):
@@ -54,7 +56,7 @@ class Convolution(Schema):
     kernel: tuple[_Side, _Side] | None = None
     padding: tuple[Annotated[int, Field(ge=0, le=16)], Annotated[int, Field(ge=0, le=16)]] = (0, 0)
     padding_value: int = Field(0, ge=-128, le=127)
-    units: tuple[Unit, ...] = Field(min_length=1, max_length=1024)
+    units: Listed[Unit] = Field(min_length=1, max_length=1024)
 
     def window(self, shape: Shape) -> tuple[int, int]:
         return self.kernel or shape[:2]
@@ -85,23 +87,23 @@ class Network(Schema):
 
     kind: Literal["network"] = "network"
     shape: tuple[_Side, _Side, _Side]
-    inputs: tuple[Input, ...]
-    layers: tuple[Annotated[Layer, Field(discriminator="form")], ...] = Field(min_length=1, max_length=32)
+    inputs: Listed[Input]
+    layers: Listed[Annotated[Layer, Field(discriminator="form")]] = Field(min_length=1, max_length=32)
 
     @model_validator(mode="after")
     def _layers_fit(self) -> Self:
         if len(self.inputs) != self.shape[2]:
             raise ValueError(f"inputs: expected one for each of {self.shape[2]} channels")
-        for number, (layer, shape) in enumerate(self.stages, 1):
+        for number, (layer, shape) in enumerate(self.stages):
             if min(layer.output(shape)) < 1:
-                raise ValueError(f"layer {number}: is larger than its input")
+                raise ValueError(f"layers.{number}: is larger than its input")
             gives_logits = False
             if isinstance(layer, Convolution):
                 gives_logits = layer.activation == "logits"
                 if any(len(unit.weights) != layer.fan_in(shape) for unit in layer.units):
-                    raise ValueError(f"layer {number}: each unit needs {layer.fan_in(shape)} weights")
-            if gives_logits != (number == len(self.layers)):
-                raise ValueError(f"layer {number}: the last layer gives logits, and no other does")
+                    raise ValueError(f"layers.{number}: each unit needs {layer.fan_in(shape)} weights")
+            if gives_logits != (number == len(self.layers) - 1):
+                raise ValueError(f"layers.{number}: the last layer gives logits, and no other does")
         if self.shapes[-1][:2] != (1, 1):
             raise ValueError("layers: the last must be dense")
         return self
@@ -144,26 +146,28 @@ class Network(Schema):
     def _weighted(self) -> list[tuple[Convolution, Shape]]:
         return [(layer, shape) for layer, shape in self.stages if isinstance(layer, Convolution)]
 
-    def check(self, feature_count: int, class_count: int) -> None:
+    def check(self, feature_count: int, class_count: int, feature_bits: int = 32) -> None:
         """Raise `InputError` unless this suits a model of that shape and fits the device."""
         if prod(self.shape) != feature_count:
-            raise InputError(f"network: takes {prod(self.shape)} features, and the model has {feature_count}")
+            raise InputError(f"shape: takes {prod(self.shape)} features, and the model has {feature_count}")
         if self.shapes[-1][2] != class_count:
-            raise InputError(f"network: has {self.shapes[-1][2]} outputs for {class_count} classes")
+            raise InputError(f"layers: give {self.shapes[-1][2]} outputs for {class_count} classes")
         for what, needed, limit in (
             ("bytes of flash", self.flash_bytes, MAX_FLASH_BYTES),
             ("bytes of stack", sum(self.buffer_bytes), MAX_STACK_BYTES),
             ("multiplies a decision", self.multiplies, MAX_MULTIPLIES),
         ):
             if needed > limit:
-                raise InputError(f"network: needs {needed:,} {what}, and the limit is {limit:,}")
+                raise InputError(f"layers: the network needs {needed:,} {what}, and the limit is {limit:,}")
 
     def emit(self, model: "Model") -> dict[str, str]:
         """The C that defines `hif_classify`."""
-        from hifrelay.codegen.templating import render
-
         return {"hif_classifier.c": render("hif_network_classifier.c.j2", network=self, model=model)}
 
     def describe(self, model: "Model", member: int, fired: int) -> str:
         """A network has no rules, so `fired` is the class that it favoured."""
         return f"favours {model.classes[fired]}"
+
+    def outline(self, model: "Model") -> list[str]:
+        units = " then ".join(str(len(layer.units)) for layer, _ in self._weighted)
+        return [f"A network of {units} units in 8 bits, with {self.multiplies:,} multiplies a decision"]

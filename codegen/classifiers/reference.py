@@ -4,10 +4,9 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from hifrelay.base.errors import InputError
 from hifrelay.base.schema import Schema
-from hifrelay.codegen.classifiers.numbers import Byte
-from hifrelay.codegen.classifiers.rules import Count, Value
+from hifrelay.codegen.classifiers.checks import check_indices
+from hifrelay.codegen.classifiers.numbers import Byte, Count, Listed, Value
 
 MAX_REFERENCE_BYTES = 256 * 1024
 MAX_NEIGHBOURS = 32
@@ -45,9 +44,9 @@ class Axis(Schema):
 class Reference(Schema):
     k: int = Field(strict=True, ge=1, le=MAX_NEIGHBOURS)
     metric: Literal["euclidean", "manhattan"] = "euclidean"
-    axes: tuple[Axis, ...] = Field(min_length=1, max_length=MAX_AXES)
-    labels: tuple[Byte, ...] = Field(max_length=65535)
-    points: tuple[tuple[Byte, ...], ...]
+    axes: Listed[Axis] = Field(min_length=1, max_length=MAX_AXES)
+    labels: Listed[Byte] = Field(max_length=65535)
+    points: Listed[Listed[Byte]]
 
     @model_validator(mode="after")
     def _is_rectangular(self) -> Self:
@@ -68,7 +67,5 @@ class Reference(Schema):
         return f"the {self.k} nearest of {len(self.points):,} reference rows, on {len(self.axes)} axes"
 
     def check(self, feature_count: int, class_count: int) -> None:
-        if (last := max(self.features)) >= feature_count:
-            raise InputError(f"reference: uses feature {last}; the model has 0 to {feature_count - 1}")
-        if max(self.labels) >= class_count:
-            raise InputError(f"reference: names class {max(self.labels)} of {class_count}")
+        check_indices("reference.axes", "feature", self.features, feature_count)
+        check_indices("reference.labels", "class", self.labels, class_count)

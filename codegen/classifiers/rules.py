@@ -13,13 +13,13 @@ from pydantic import Field, model_validator
 from hifrelay.base.errors import InputError
 from hifrelay.base.schema import Schema
 from hifrelay.codegen.classifiers import sizes
-from hifrelay.codegen.classifiers.votes import MISSING, VOTE_ONE
+from hifrelay.codegen.classifiers.checks import check_cuts, check_indices, check_votes, inside
+from hifrelay.codegen.classifiers.numbers import Count, Listed, Value
+from hifrelay.codegen.classifiers.votes import VOTE_ONE
 
 if TYPE_CHECKING:
     from hifrelay.codegen.model import Model
 
-Value = Annotated[int, Field(strict=True, gt=MISSING, lt=-MISSING - 1)]
-Count = Annotated[int, Field(strict=True, ge=0)]
 Share = Annotated[int, Field(strict=True, ge=0, le=VOTE_ONE)]
 Name = Annotated[str, Field(min_length=1, max_length=64)]
 
@@ -42,13 +42,18 @@ class Condition(Schema):
 
     @property
     def bounds(self) -> int:
-        return (self.min is not None) + (self.max is not None)
+        return len(self.cuts)
+
+    @property
+    def cuts(self) -> list[int]:
+        below = [] if self.min is None else [self.min - 1]
+        return below if self.max is None else [*below, self.max]
 
 
 class Outcome(Schema):
     """A vote for each class, and the training rows that ended here."""
 
-    votes: tuple[Share, ...] = Field(min_length=1)
+    votes: Listed[Share] = Field(min_length=1)
     covered: Count = 0
     correct: Count = 0
 
@@ -58,7 +63,7 @@ class Outcome(Schema):
 
 
 class Rule(Outcome):
-    when: tuple[Condition, ...] = Field(min_length=1)
+    when: Listed[Condition] = Field(min_length=1)
 
 
 class RuleList(Schema):
@@ -66,7 +71,7 @@ class RuleList(Schema):
 
     form: Literal["list"] = "list"
     name: Name
-    rules: tuple[Rule, ...]
+    rules: Listed[Rule]
     otherwise: Outcome
 
     @property
@@ -92,12 +97,19 @@ class RuleList(Schema):
     def conditions(self, index: int) -> tuple[Condition | int, ...]:
         return self.rules[index].when if index < len(self.rules) else ()
 
+    def check(self, feature_count: int, class_count: int, feature_bits: int, total: int) -> None:
+        for number, rule in enumerate(self.rules):
+            check_indices(f"rules.{number}.when", "feature", (c.feature for c in rule.when), feature_count)
+            check_cuts(f"rules.{number}.when", (cut for c in rule.when for cut in c.cuts), feature_bits)
+            check_votes(f"rules.{number}.votes", rule.votes, class_count, total)
+        check_votes("otherwise.votes", self.otherwise.votes, class_count, total)
+
 
 class Column(Schema):
     """Bin `n` holds the values above `n` of the cuts, so a value equal to a cut falls below it."""
 
     feature: Count
-    cuts: tuple[Value, ...] = Field(max_length=65000)
+    cuts: Listed[Value] = Field(max_length=65000)
 
     @model_validator(mode="after")
     def _ascending(self) -> Self:
@@ -107,7 +119,7 @@ class Column(Schema):
 
 
 class Row(Outcome):
-    bins: tuple[Count | None, ...] = Field(min_length=1)  # null stands for a missing value
+    bins: Listed[Count | None] = Field(min_length=1)  # null stands for a missing value
 
     @property
     def order(self) -> list[float]:
@@ -119,8 +131,8 @@ class DecisionTable(Schema):
 
     form: Literal["table"] = "table"
     name: Name
-    columns: tuple[Column, ...]
-    rows: tuple[Row, ...]
+    columns: Listed[Column]
+    rows: Listed[Row]
     otherwise: Outcome
 
     @model_validator(mode="after")
@@ -166,13 +178,21 @@ class DecisionTable(Schema):
                 found.append(Condition.model_construct(feature=column.feature, min=low, max=high))
         return tuple(found)
 
+    def check(self, feature_count: int, class_count: int, feature_bits: int, total: int) -> None:
+        for number, column in enumerate(self.columns):
+            check_indices(f"columns.{number}.feature", "feature", [column.feature], feature_count)
+            check_cuts(f"columns.{number}.cuts", column.cuts, feature_bits)
+        for number, row in enumerate(self.rows):
+            check_votes(f"rows.{number}.votes", row.votes, class_count, total)
+        check_votes("otherwise.votes", self.otherwise.votes, class_count, total)
+
 
 Voter = RuleList | DecisionTable
 
 
 class Rules(Schema):
     kind: Literal["rules"] = "rules"
-    voters: tuple[Annotated[Voter, Field(discriminator="form")], ...] = Field(min_length=1, max_length=16)
+    voters: Listed[Annotated[Voter, Field(discriminator="form")]] = Field(min_length=1, max_length=16)
 
     @property
     def members(self) -> tuple[str, ...]:
@@ -183,21 +203,14 @@ class Rules(Schema):
         """An estimate, on the high side, of the code and constants."""
         return sum(voter.flash_bytes for voter in self.voters)
 
-    def check(self, feature_count: int, class_count: int) -> None:
+    def check(self, feature_count: int, class_count: int, feature_bits: int = 32) -> None:
         """Raise `InputError` unless this suits a model of that shape and fits the device."""
-        one = VOTE_ONE // len(self.voters)
-        for voter in self.voters:
-            if (last := max(voter.features, default=-1)) >= feature_count:
-                raise InputError(f"{voter.name}: uses feature {last}; the model has 0 to {feature_count - 1}")
-            for number, outcome in enumerate(voter.outcomes, 1):
-                where = f"{voter.name}: rule {number}"
-                if len(outcome.votes) != class_count:
-                    raise InputError(f"{where}: has {len(outcome.votes)} votes for {class_count} classes")
-                if abs(sum(outcome.votes) - one) > class_count:
-                    raise InputError(f"{where}: votes add up to {sum(outcome.votes)}, and should to {one}")
+        for number, voter in enumerate(self.voters):
+            with inside(f"voters.{number}"):
+                voter.check(feature_count, class_count, feature_bits, VOTE_ONE // len(self.voters))
         if self.flash_bytes > sizes.MAX_FLASH_BYTES:
             raise InputError(
-                f"the rules need about {self.flash_bytes / 1024:.1f} KiB of flash, and the limit is "
+                f"voters: the rules need about {self.flash_bytes / 1024:.1f} KiB of flash, and the limit is "
                 f"{sizes.MAX_FLASH_BYTES // 1024} KiB; train with a larger min_weight or a smaller max_bytes"
             )
 

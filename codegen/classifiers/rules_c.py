@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers import sizes
-from hifrelay.codegen.classifiers.rules import Condition, DecisionTable, RuleList, Rules, Voter
+from hifrelay.codegen.classifiers.rules import Condition, DecisionTable, RuleList, Rules
 from hifrelay.codegen.classifiers.votes import MISSING, VOTE_BITS
 from hifrelay.codegen.classifiers.wording import condition_text, outcome_text, quantity, rule_text
 from hifrelay.codegen.templating import identifier, render
@@ -17,8 +16,6 @@ def emit(rules: Rules, model: "Model") -> dict[str, str]:
     may_be_missing = model.front_end is None
     members: list[dict[str, Any]] = []
     for number, voter in enumerate(rules.voters):
-        if not may_be_missing:
-            _check_for_waveforms(voter)
         context = _table(voter, model) if isinstance(voter, DecisionTable) else _list(voter, may_be_missing)
         name = "_".join(filter(None, [f"member{number}", identifier(voter.name).lower()]))
         members.append(context | {"voter": voter, "name": name, "number": number})
@@ -36,19 +33,6 @@ def emit(rules: Rules, model: "Model") -> dict[str, str]:
         outcome_text=lambda outcome: outcome_text(model, outcome),
     )
     return {"hif_classifier.c": text}
-
-
-def _check_for_waveforms(voter: Voter) -> None:
-    """A waveform's features are 16-bit, so a test outside that range could never, or would always, hold."""
-    if isinstance(voter, DecisionTable):
-        cuts = [cut for column in voter.columns for cut in column.cuts]
-    else:
-        conditions = [condition for rule in voter.rules for condition in rule.when]
-        cuts = [each.max for each in conditions if each.max is not None]
-        cuts += [each.min - 1 for each in conditions if each.min is not None]
-    for cut in cuts:
-        if not -32768 <= cut < 32767:
-            raise InputError(f"{voter.name}: a threshold near {cut} is outside the range of 16-bit features")
 
 
 def _comparison(condition: Condition, may_be_missing: bool) -> str:

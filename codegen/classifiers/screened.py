@@ -6,19 +6,20 @@ It says how likely an arc is. The vote divides that among the arc classes, and t
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.schema import Schema
+from hifrelay.codegen.classifiers.checks import inside
 from hifrelay.codegen.classifiers.ensemble import part_sources
-from hifrelay.codegen.classifiers.numbers import SCORE_ONE, Score
-from hifrelay.codegen.classifiers.rules import Condition, Count, Rules
+from hifrelay.codegen.classifiers.numbers import SCORE_ONE, Count, Listed, Score
+from hifrelay.codegen.classifiers.rules import Condition, Rules
 from hifrelay.codegen.classifiers.trees import Tree
-from hifrelay.codegen.classifiers.wording import condition_text
+from hifrelay.codegen.classifiers.wording import condition_text, cut_text
 from hifrelay.codegen.templating import render
 
 if TYPE_CHECKING:
@@ -32,21 +33,19 @@ _SPLIT_BYTES, _LEAF_BYTES, _CODE_BYTES = 6, 2, 700
 class Screen(Schema):
     """Each leaf holds one score. With `bias` they add up to log2 of the odds of an arc, times 4096."""
 
-    classes: tuple[Count, ...] = Field(min_length=1)
+    classes: Listed[Count] = Field(min_length=1)
     bias: Score
-    trees: tuple[Tree, ...] = Field(min_length=1, max_length=500)
+    trees: Listed[Tree] = Field(min_length=1, max_length=500)
 
-    @model_validator(mode="after")
-    def _fits_its_tables(self) -> Self:
+    def check(self, feature_count: int, class_count: int) -> None:
+        if not set(self.classes) < set(range(class_count)):
+            raise InputError(f"classes: must be some, and not all, of 0 to {class_count - 1}")
         for number, tree in enumerate(self.trees):
-            leaves = tree.leaves or ()
-            if not tree.last_leaf < len(leaves) <= MAX_LEAVES or len(tree.feature) > MAX_LEAVES:
-                raise ValueError(f"trees.{number}: needs a score for each leaf, and at most {MAX_LEAVES}")
-            if any(len(leaf) != 1 for leaf in leaves):
-                raise ValueError(f"trees.{number}: each leaf holds one score")
-            if any(abs(value) >= 1 << 15 for value in (*tree.threshold, *tree.feature, *sum(leaves, ()))):
-                raise ValueError(f"trees.{number}: thresholds and scores must fit 16 bits")
-        return self
+            with inside(f"trees.{number}"):
+                tree.check_splits(feature_count, feature_bits=16)
+                tree.check_leaves(width=1)
+                if tree.last_leaf >= MAX_LEAVES or any(abs(score) >> 15 for (score,) in tree.leaves or ()):
+                    raise InputError(f"leaves: expected at most {MAX_LEAVES}, with scores that fit 16 bits")
 
     @cached_property
     def scores(self) -> list[int]:
@@ -65,7 +64,7 @@ class Screen(Schema):
     def conditions(self, rule: int) -> list[Condition]:
         for tree in self.trees:
             if rule < len(tree.leaves or ()):
-                return [] if tree.below[0] == tree.above[0] else tree.path(rule)
+                return tree.path(rule)
             rule -= len(tree.leaves or ())
         raise InputError(f"{NAME}: has no such rule")
 
@@ -73,10 +72,7 @@ class Screen(Schema):
         """The rule of each tree that holds for these features."""
         first = 0
         for tree in self.trees:
-            at = 0
-            while (at := tree.children(at)[features[tree.feature[at]] > tree.threshold[at]]) >= 0:
-                pass
-            yield first + ~at
+            yield first + tree.leaf_for(features)
             first += len(tree.leaves or ())
 
     def odds(self, rule: int) -> float:
@@ -104,12 +100,10 @@ class ScreenedRules(Rules):
     def flash_bytes(self) -> int:
         return super().flash_bytes + self.screen.flash_bytes
 
-    def check(self, feature_count: int, class_count: int) -> None:
-        super().check(feature_count, class_count)
-        if max(self.screen.features) >= feature_count:
-            raise InputError(f"{NAME}: uses a feature that the model lacks")
-        if not set(self.screen.classes) < set(range(class_count)):
-            raise InputError(f"{NAME}: classes: must be some, and not all, of 0 to {class_count - 1}")
+    def check(self, feature_count: int, class_count: int, feature_bits: int = 32) -> None:
+        with inside("screen"):
+            self.screen.check(feature_count, class_count)
+        super().check(feature_count, class_count, feature_bits)
 
     def emit(self, model: "Model") -> dict[str, str]:
         trees = self.screen.trees
@@ -118,7 +112,7 @@ class ScreenedRules(Rules):
             "voters": len(self.voters),
             "first_splits": list(accumulate((len(tree.feature) for tree in trees), initial=0)),
             "first_rules": list(accumulate((len(tree.leaves or ()) for tree in trees), initial=0)),
-            "cut_text": lambda feature, cut: condition_text(model, Condition(feature=feature, max=cut)),
+            "cut_text": partial(cut_text, model),
             "healthy": min(set(range(len(model.classes))) - set(self.screen.classes)),
         }
         vote = part_sources({"vote": super().emit(model)})

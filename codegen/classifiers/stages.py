@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Literal
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.schema import Schema
+from hifrelay.codegen.classifiers.checks import check_indices, inside
 from hifrelay.codegen.classifiers.ensemble import Part, part_sources
-from hifrelay.codegen.classifiers.rules import Count
+from hifrelay.codegen.classifiers.numbers import Count
 from hifrelay.codegen.templating import render
 
 if TYPE_CHECKING:
@@ -22,21 +23,18 @@ class Stages(Schema):
     second: Part
 
     @property
-    def _stages(self) -> dict[str, Part]:
-        return {"stage 1": self.first, "stage 2": self.second}
-
-    @property
     def members(self) -> tuple[str, ...]:
-        return tuple(f"{name} {member}" for name, stage in self._stages.items() for member in stage.members)
+        stages = enumerate((self.first, self.second), 1)
+        return tuple(f"stage {number} {member}" for number, stage in stages for member in stage.members)
 
-    def check(self, feature_count: int, class_count: int) -> None:
-        if self.parent == self.subclass or max(self.parent, self.subclass) >= class_count:
-            raise InputError(f"parent and subclass: expected two of the classes 0 to {class_count - 1}")
-        for name, stage in self._stages.items():
-            try:
-                stage.check(feature_count, class_count)
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from None
+    def check(self, feature_count: int, class_count: int, feature_bits: int = 32) -> None:
+        check_indices("parent", "class", [self.parent], class_count)
+        check_indices("subclass", "class", [self.subclass], class_count)
+        if self.parent == self.subclass:
+            raise InputError("subclass: must differ from parent")
+        for field, stage in (("first", self.first), ("second", self.second)):
+            with inside(field):
+                stage.check(feature_count, class_count, feature_bits)
 
     def emit(self, model: "Model") -> dict[str, str]:
         parts = part_sources({"stage1": self.first.emit(model), "stage2": self.second.emit(model)})

@@ -1,13 +1,16 @@
 """A decision tree, a forest or boosted trees, as the model file stores them."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.schema import Schema
-from hifrelay.codegen.classifiers.numbers import Score
-from hifrelay.codegen.classifiers.rules import Condition, Count
+from hifrelay.codegen.classifiers.checks import check_cuts, check_indices, check_votes, inside
+from hifrelay.codegen.classifiers.numbers import Count, Listed, Score
+from hifrelay.codegen.classifiers.rules import Condition
 from hifrelay.codegen.classifiers.votes import MISSING, VOTE_ONE
 from hifrelay.codegen.classifiers.wording import condition_text
 
@@ -28,12 +31,12 @@ class Tree(Schema):
     `leaves`, which adds to the classes from `first_class` on. `rows` counts the training rows at each split.
     """
 
-    feature: tuple[Count, ...] = Field(min_length=1)
-    threshold: tuple[Threshold, ...]
-    below: tuple[Child, ...]
-    above: tuple[Child, ...]
-    rows: tuple[Count, ...] | None = None
-    leaves: tuple[tuple[Score, ...], ...] | None = None
+    feature: Listed[Count] = Field(min_length=1)
+    threshold: Listed[Threshold]
+    below: Listed[Child]
+    above: Listed[Child]
+    rows: Listed[Count] | None = None
+    leaves: Listed[Listed[Score]] | None = None
     first_class: Count = 0
 
     @model_validator(mode="after")
@@ -56,13 +59,42 @@ class Tree(Schema):
     def last_leaf(self) -> int:
         return ~min(self.below + self.above)
 
+    @property
+    def is_constant(self) -> bool:
+        """A tree that is only a leaf is stored as one split, with that leaf on both sides."""
+        return self.below[0] == self.above[0]
+
+    @cached_property
+    def _parents(self) -> dict[int, int]:
+        return {child: split for split in range(len(self.feature)) for child in self.children(split)}
+
+    def check_splits(self, feature_count: int, feature_bits: int) -> None:
+        check_indices("feature", "feature", self.feature, feature_count)
+        check_cuts("threshold", self.threshold, feature_bits)
+
+    def check_leaves(self, width: int) -> None:
+        """A leaf at the end of exactly one path can be put into words."""
+        reached = sorted(~child for child in self.below + self.above if child < 0)
+        count = len(self.leaves or ())
+        if (reached[:1] if self.is_constant else reached) != list(range(count)):
+            raise InputError(f"leaves: below and above must name each of these {count} once")
+        if any(len(leaf) != width for leaf in self.leaves or ()):
+            raise InputError(f"leaves: each must have a length of {width}")
+
+    def leaf_for(self, features: Sequence[int]) -> int:
+        child = 0
+        while child >= 0:
+            child = self.children(child)[features[self.feature[child]] > self.threshold[child]]
+        return ~child
+
     def path(self, leaf: int) -> list[Condition]:
         """What holds for the rows that reach a leaf, with one condition for each feature."""
-        parents = {child: split for split in range(len(self.feature)) for child in self.children(split)}
+        if self.is_constant:
+            return []
         bounds: dict[int, dict[str, int]] = {}
         child = ~leaf
         while child:
-            split = parents[child]
+            split = self._parents[child]
             threshold, known = self.threshold[split], bounds.setdefault(self.feature[split], {})
             known.setdefault(*(("max", threshold) if self.below[split] == child else ("min", threshold + 1)))
             child = split
@@ -81,8 +113,8 @@ class Trees(Schema):
     kind: Literal["trees"] = "trees"
     combine: Literal["single", "majority", "softmax"]
     stop_early: bool | None = None
-    bias: tuple[Score, ...] | None = None
-    trees: tuple[Tree, ...] = Field(min_length=1, max_length=MAX_TREES)
+    bias: Listed[Score] | None = None
+    trees: Listed[Tree] = Field(min_length=1, max_length=MAX_TREES)
 
     @property
     def members(self) -> tuple[str, ...]:
@@ -96,9 +128,13 @@ class Trees(Schema):
     def splits(self) -> int:
         return sum(len(tree.feature) for tree in self.trees)
 
-    def check(self, feature_count: int, class_count: int) -> None:
-        if (last := max(self.features)) >= feature_count:
-            raise InputError(f"trees: use feature {last}; the model has 0 to {feature_count - 1}")
+    @property
+    def leaf_width(self) -> int:
+        """How many classes each leaf scores. The first tree sets it for all."""
+        leaves = self.trees[0].leaves
+        return max(len(leaves[0]), 1) if leaves else 1
+
+    def check(self, feature_count: int, class_count: int, feature_bits: int = 32) -> None:
         if self.splits > MAX_SPLITS:
             raise InputError(f"trees: have {self.splits:,} splits, and the limit is {MAX_SPLITS:,}")
         if self.combine == "single" and len(self.trees) > 1:
@@ -106,25 +142,22 @@ class Trees(Schema):
         if self.combine == "softmax" and len(self.bias or ()) != class_count:
             raise InputError(f"bias: expected {class_count} scores")
         for number, tree in enumerate(self.trees):
-            if problem := self._problem(tree, class_count):
-                raise InputError(f"trees.{number}: {problem}")
+            with inside(f"trees.{number}"):
+                tree.check_splits(feature_count, feature_bits)
+                self._check_answers(tree, class_count)
 
-    def _problem(self, tree: Tree, class_count: int) -> str | None:
+    def _check_answers(self, tree: Tree, class_count: int) -> None:
         if self.combine == "majority":
             if tree.leaves is not None:
-                return "a forest's trees name classes, and have no leaves"
-            return f"names class {tree.last_leaf} of {class_count}" if tree.last_leaf >= class_count else None
-        if not tree.leaves or tree.last_leaf >= len(tree.leaves):
-            return f"has no leaf {tree.last_leaf}"
-        width = len((self.trees[0].leaves or tree.leaves)[0])
-        if any(len(leaf) != width for leaf in tree.leaves) or not 0 < width <= class_count - tree.first_class:
-            return f"its leaves must all be as wide as the first tree's, and fit {class_count} classes"
-        if self.combine == "single" and any(
-            len(leaf) != class_count or min(leaf) < 0 or abs(sum(leaf) - VOTE_ONE) > class_count
-            for leaf in tree.leaves
-        ):
-            return f"each leaf needs {class_count} votes that add up to {VOTE_ONE}"
-        return None
+                raise InputError("leaves: a forest's trees name classes, and have none")
+            check_indices("below", "class", (~child for child in tree.below), class_count)
+            check_indices("above", "class", (~child for child in tree.above), class_count)
+            return
+        tree.check_leaves(class_count if self.combine == "single" else self.leaf_width)
+        check_indices("first_class", "class", [tree.first_class + self.leaf_width - 1], class_count)
+        if self.combine == "single":
+            for number, leaf in enumerate(tree.leaves or ()):
+                check_votes(f"leaves.{number}", leaf, class_count, VOTE_ONE)
 
     def emit(self, model: "Model") -> dict[str, str]:
         from hifrelay.codegen.classifiers.trees_c import emit
@@ -140,7 +173,7 @@ class Trees(Schema):
         tree = self.trees[0]
         votes = (tree.leaves or ())[fired]
         then = f"{model.classes[votes.index(max(votes))]} ({max(votes) / sum(votes):.0%})"
-        if tree.below[0] == tree.above[0]:
+        if tree.is_constant:
             return f"always {then}"
         return f"if {' and '.join(condition_text(model, each) for each in tree.path(fired))} then {then}"
 

@@ -8,13 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers.forest_thumb import thumb_forest
 from hifrelay.codegen.classifiers.numbers import c_array
-from hifrelay.codegen.classifiers.rules import Condition
 from hifrelay.codegen.classifiers.trees import Tree, Trees
 from hifrelay.codegen.classifiers.votes import MISSING, VOTE_ONE
-from hifrelay.codegen.classifiers.wording import condition_text
+from hifrelay.codegen.classifiers.wording import cut_text
 from hifrelay.codegen.templating import comment_text, render
 
 if TYPE_CHECKING:
@@ -51,8 +49,6 @@ class _Tables:
 
 
 def emit(trees: Trees, model: "Model") -> dict[str, str]:
-    if model.front_end and any(not -32768 <= cut < 32767 for tree in trees.trees for cut in tree.threshold):
-        raise InputError("trees: a threshold is outside the range of 16-bit features")
     tables = _Tables(max(tree.last_leaf for tree in trees.trees) + 1)
     busiest = set() if trees.combine == "softmax" else _busiest(trees)
     written = []
@@ -105,7 +101,7 @@ def _write(tree: Tree, chosen: set[int], tables: _Tables, model: "Model") -> Ite
             yield f"{indent}leaf = LEAVES + {tables.add(tree, child) - start};"
         else:
             feature, cut = tree.feature[child], tree.threshold[child]
-            words = condition_text(model, Condition.model_construct(feature=feature, max=cut))
+            words = cut_text(model, feature, cut)
             bound = "INT32_MIN" if cut == MISSING else cut
             yield f"{indent}if (x[{feature}] <= {bound}) {{ /* {comment_text(words)} */"
             yield from branch(tree.below[child], depth + 1)

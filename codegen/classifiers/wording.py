@@ -35,6 +35,11 @@ def condition_text(model: "Model", condition: Condition | int) -> str:
     return f"{above}{' < ' if above else ''}{feature.name} <= {quantity(feature, high)}"
 
 
+def cut_text(model: "Model", feature: int, threshold: int) -> str:
+    """What holds on the lower side of a tree's split."""
+    return condition_text(model, Condition.model_construct(feature=feature, max=threshold))
+
+
 def outcome_text(model: "Model", outcome: Outcome) -> str:
     return f"{model.classes[outcome.winner]} ({outcome.votes[outcome.winner] / sum(outcome.votes):.0%})"
 

@@ -123,9 +123,9 @@ def test_the_model_file_holds_the_network(convolutional, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda n: n["layers"][0]["units"][1]["weights"].pop(), "layer 1: each unit needs 18 weights"),
-        (lambda n: n["layers"][1].update(size=[6, 1]), "layer 2: is larger than its input"),
-        (lambda n: n["layers"].pop(), "layer 3: the last layer gives logits"),
+        (lambda n: n["layers"][0]["units"][1]["weights"].pop(), "layers.0: each unit needs 18 weights"),
+        (lambda n: n["layers"][1].update(size=[6, 1]), "layers.1: is larger than its input"),
+        (lambda n: n["layers"].pop(), "layers.2: the last layer gives logits"),
         (lambda n: n["inputs"].pop(), "one for each of 2 channels"),
         (lambda n: n["layers"][0]["units"][0].update(shift=64), "less than or equal to 62"),
     ],

@@ -6,7 +6,6 @@ from pydantic import ValidationError
 from sklearn.datasets import make_classification
 
 from bench.counting import build
-from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers import MISSING, Rules
 from hifrelay.codegen.features import Feature, FrontEnd, feature_set
 from hifrelay.codegen.library import library_sources
@@ -99,7 +98,7 @@ def test_rules_are_worded_in_physical_units():
         ((0, "rows", 0, "bins"), [3], "has no bin 3"),
         ((0, "rows", 0, "bins"), [0, 0], "2 bins for 1 columns"),
         ((0, "rows", 1, "bins"), [1], "must ascend"),
-        ((1, "rules", 0, "votes"), [HALF], "rule 1: has 1 votes for 2 classes"),
+        ((1, "rules", 0, "votes"), [HALF], "voters.1.rules.0.votes: has 1 votes for 2 classes"),
         ((1, "rules", 0, "votes"), [HALF, HALF], "votes add up to 32768"),
         ((1, "rules", 0, "when"), [], "at least 1 item"),
         ((1, "rules", 0, "when", 0, "feature"), 2, "uses feature 2"),
@@ -122,9 +121,8 @@ def test_a_bad_edit_is_named(place, value, message):
 def test_a_waveform_threshold_must_fit_16_bits():
     rules = by_hand()
     rules["voters"][0]["columns"][0]["cuts"] = [0, 40000]
-    model = waveform_model(Rules.model_validate(rules), 2, ("a", "b"))
-    with pytest.raises(InputError, match="40000 is outside"):
-        model.classifier.emit(model)
+    with pytest.raises(ValidationError, match=r"columns\.0\.cuts: a cut at 40000 is outside"):
+        waveform_model(Rules.model_validate(rules), 2, ("a", "b"))
 
 
 @pytest.mark.parametrize("discretise", ["ordered", "nominal", None])

@@ -121,7 +121,7 @@ def test_trees_that_would_loop_or_overrun_are_refused():
     with pytest.raises(ValidationError, match="after its parent"):
         Tree(feature=[0, 0], threshold=[0, 0], below=[1, 0], above=[-1, -1])
     stump = Tree(feature=[1], threshold=[0], below=[-1], above=[-4])
-    with pytest.raises(InputError, match="names class 3 of 3"):
+    with pytest.raises(InputError, match="above: uses class 3"):
         Trees(combine="majority", trees=[stump]).check(2, 3)
     with pytest.raises(InputError, match="feature 1"):
         Trees(combine="majority", trees=[stump]).check(1, 4)
