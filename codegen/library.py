@@ -7,13 +7,15 @@ import hifrelay.firmware
 from hifrelay.base.errors import InputError
 from hifrelay.codegen import layout
 from hifrelay.codegen.classifiers import VOTE_ONE
+from hifrelay.codegen.compiler import INCLUDE
 from hifrelay.codegen.features import feature_set
 from hifrelay.codegen.model import QUIET_CLASS, Model
 from hifrelay.codegen.settings import Settings, lower_settings
-from hifrelay.codegen.templating import render
+from hifrelay.codegen.templating import comment_text, render
 
 CORE = Path(hifrelay.firmware.__file__).parent / "core"
-_INCLUDE = re.compile(r'#include "(\w+)\.h"')
+_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+_OUR_NAME = re.compile(r"\b(hif|HIF)(_\w*)")
 
 
 def library_sources(model: Model, settings: Settings | None = None, prefix: str = "hif") -> dict[str, str]:
@@ -43,19 +45,35 @@ def library_sources(model: Model, settings: Settings | None = None, prefix: str 
     if features.generated and model.front_end:
         sources |= features.generated(model.front_end, model.features)
     _add_included_core(sources)
-    return {_rename(name, prefix): _rename(text, prefix) for name, text in sorted(sources.items())}
+    sources = dict(sorted(sources.items()))
+    return sources if prefix == "hif" else _with_prefix(sources, prefix, model)
 
 
 def _add_included_core(sources: dict[str, str]) -> None:
     """Bring in each hand-written module that is included, so that a library holds only what it uses."""
     pending = list(sources.values())
     while pending:
-        for module in _INCLUDE.findall(pending.pop()):
-            for path in CORE.glob(f"{module}.[ch]"):
+        for header in INCLUDE.findall(pending.pop()):
+            for path in CORE.glob(f"{Path(header).stem}.[ch]"):
                 if path.name not in sources:
                     sources[path.name] = path.read_text()
                     pending.append(sources[path.name])
 
 
-def _rename(text: str, prefix: str) -> str:
-    return re.sub(r"\bHIF_", f"{prefix.upper()}_", re.sub(r"\bhif_", f"{prefix}_", text))
+def _with_prefix(sources: dict[str, str], prefix: str, model: Model) -> dict[str, str]:
+    """Comments are renamed too, except where they quote a user's name, such as the class `hif_dry`."""
+    code = _COMMENT.sub(" ", "\n".join([*sources, *sources.values()]))
+    in_code = set(re.findall(r"\w+", code))
+    taken = in_code - set(re.findall(r"(?:\.|->)(\w+)", code))  # a struct's member clashes with nothing
+    names = (*model.classes, *model.members, *(feature.name for feature in model.features))
+    quoted = set(re.findall(r"\w+", comment_text(" ".join(names)))) - in_code
+
+    def renamed(found: re.Match[str]) -> str:
+        if found[0] in quoted:
+            return found[0]
+        name = (prefix if found[1] == "hif" else prefix.upper()) + found[2]
+        if name in taken and not _OUR_NAME.match(name):
+            raise InputError(f"prefix {prefix!r}: the library already has a {name}; choose another")
+        return name
+
+    return {_OUR_NAME.sub(renamed, name): _OUR_NAME.sub(renamed, text) for name, text in sources.items()}
