@@ -114,16 +114,9 @@ class Appliance:
         eddies = across(supply, rotor)  # these let the brushes' noise past the winding
         self.scene.circuit.resistors.append((eddies, _log(0.3, 1.5).draw(rng) / ohm))
         starting = self._starting(rng.uniform(2.5, 5), span(0.05, 0.25))
-        bars_hz, ripple, sparking = (
-            rng.uniform(3e3, 14e3),
-            rng.uniform(0.03, 0.25),
-            _log(0.03, 0.25).draw(rng),
-        )
-        sparks, suction, wander = (
-            self._random(2e-5, 6e-5),
-            self._random(1e-3, 0.2),
-            _log(0.005, 0.05).draw(rng),
-        )
+        bars_hz, ripple = rng.uniform(3e3, 14e3), rng.uniform(0.03, 0.25)
+        sparking, sparks = _log(0.03, 0.25).draw(rng), self._random(2e-5, 6e-5)
+        suction, wander = self._random(1e-3, 0.2), _log(0.005, 0.05).draw(rng)
 
         def siemens(time_s: Array) -> Array:
             brushes = ripple * np.sin(2 * math.pi * bars_hz * time_s) + sparking * sparks(time_s)
@@ -176,10 +169,8 @@ class Appliance:
             "flux_wb": 0 if self.on_s is None else rng.uniform(-0.5, 0.5) * rated_wb,
         }
         circuit.devices.append(_EnergisedCore(stepping.CORE, [Port(across(core))], winding, lambda _: [1.0]))
-        secondary, cathode = (
-            self._behind(core, 0.04 * ohm, rng.uniform(0.3, 0.45) * ohm / rad_s),
-            circuit.new_name(),
-        )
+        secondary = self._behind(core, 0.04 * ohm, rng.uniform(0.3, 0.45) * ohm / rad_s)
+        cathode = circuit.new_name()
         circuit.add_capacitor(secondary, cathode, rng.uniform(0.8, 1) / (ohm * rad_s))
         self._resistor(cathode, 300 * ohm)
         emitting = self._starting(0, span(0.05, 0.4))  # the filament warms up

@@ -157,9 +157,8 @@ class Wander:
         """Signals for a `VaryingLoad` across `volts`, on a phase whose whole load is `siemens`."""
         edges_s, appliances = self._appliances(abs(volts), 0.03 * abs(siemens))
         times_s = np.union1d(self._times_s, edges_s)
-        smooth = self._conditions.wandering_share + self._depth * (self._common + self._drift()) / math.sqrt(
-            2
-        )
+        wander = self._depth * (self._common + self._drift()) / math.sqrt(2)
+        smooth = self._conditions.wandering_share + wander
         total = siemens * np.interp(times_s, self._times_s, smooth) + np.interp(times_s, edges_s, appliances)
         lagging = np.maximum(-total.imag, 0) * (LAG_RADIANS + 1 / LAG_RADIANS)
         resistive = np.maximum(total.real - lagging / (1 + LAG_RADIANS**2), 0)

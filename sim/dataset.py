@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+import zlib
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -22,11 +23,13 @@ FORMAT, VERSION = "hifrelay data set", 1
 INDEX = "index.json"
 MAX_MEMBER_BYTES = 1 << 30
 FULL_SCALE_COUNTS = 32768
+# zipfile raises RuntimeError where a damaged header claims encryption or an unknown compression.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError)
 
 
 class _Entry(Schema):
     name: str
-    rate_hz: PositiveFloat
+    rate_hz: float = Field(ge=400, le=1e6)
     line_hz: PositiveFloat
     samples: int = Field(gt=0)
     full_scale: dict[str, PositiveFloat] = Field(min_length=1)  # by role, in the order of the stored rows
@@ -37,7 +40,7 @@ class _Index(Schema):
     format: str = FORMAT
     version: int = VERSION
     study: dict[str, Any]
-    records: list[_Entry]
+    records: list[_Entry] = Field(min_length=1)
 
 
 def _member(number: int) -> str:
@@ -85,7 +88,7 @@ class DataSet(LazyRecords):
         try:
             self._archive = zipfile.ZipFile(self.path)
             content = json.loads(self._read(INDEX))
-        except (zipfile.BadZipFile, json.JSONDecodeError, UnicodeDecodeError):
+        except (*_DAMAGE, json.JSONDecodeError):
             raise InputError(f"{self.path}: is not a whole data set from `hifrelay simulate`") from None
         if not isinstance(content, dict) or content.get("format") != FORMAT:
             raise InputError(f"{self.path}: is not a data set from `hifrelay simulate`")
@@ -109,7 +112,7 @@ class DataSet(LazyRecords):
             return self._archive.read(member)
         except KeyError:
             raise InputError(f"{self.path}: has no {member}, so it is not a whole data set") from None
-        except zipfile.BadZipFile as error:
+        except (*_DAMAGE, OSError) as error:
             raise InputError(f"{self.path}: is damaged: {error}") from None
 
     @property

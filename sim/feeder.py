@@ -73,6 +73,10 @@ class Machine:
     subtransient_pu: float
     inertia_s: float
 
+    @property
+    def bus(self) -> str:
+        return bus_of(self.nodes[0])
+
 
 @dataclass(frozen=True)
 class Infeed:
@@ -83,6 +87,10 @@ class Infeed:
     rating_va: float
     power_va: complex
     solar: bool
+
+    @property
+    def bus(self) -> str:
+        return bus_of(next(iter(self.terms)))
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,10 @@ from hifrelay.base.errors import InputError
 from hifrelay.sim.circuit import EARTH, Array, Phasors, across
 from hifrelay.sim.feeder import Feeder, Infeed, Link, Load, Machine, Shunt, Supply
 
+MAX_FILE_BYTES = 1 << 26
 MAX_NODES = 30_000
 MAX_GENERATION = 64  # inverters and generators; each is solved at every step
+LOAD_FLOW_ERROR = 1e-3  # a share of a load's apparent power, by which its real power may come out negative
 MIN_LINE_OHM = 1e-5  # an OpenDSS switch can be too small to solve beside a leakage conductance
 # These carry no current. Controls have acted in the load flow, and stay as they are during a record.
 OBSERVERS = {
@@ -32,6 +34,8 @@ def solve_file(path: Path) -> Engine:
 
     if not path.is_file():
         raise InputError(f"{path}: no such feeder file")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the 64 MiB limit for a feeder file")
     opendssdirect.Basic.AllowChangeDir(False)
     engine = opendssdirect.NewContext()
     engine.Basic.AllowEditor(False)
@@ -39,7 +43,7 @@ def solve_file(path: Path) -> Engine:
     with tempfile.TemporaryDirectory() as reports:  # where the file's own Show and Export commands write
         try:
             engine.Basic.DataPath(reports)
-            engine.Text.Command(f'Redirect "{path.absolute()}"')
+            engine.Text.Command(f"Redirect {_quoted(path.absolute())}")
             if not engine.Basic.NumCircuits():
                 raise InputError(f"{path}: defines no circuit; give the master file, with its `New Circuit`")
             engine.Text.Commands(["Set Mode=Snapshot MaxIterations=100", "Solve"])
@@ -50,8 +54,23 @@ def solve_file(path: Path) -> Engine:
     return engine
 
 
+def _quoted(path: Path) -> str:
+    """OpenDSS has no escapes, but it has five kinds of quotes."""
+    for opening, closing in ('""', "''", "()", "[]", "{}"):
+        if closing not in str(path):
+            return f"{opening}{path}{closing}"
+    raise InputError(f"{path}: OpenDSS cannot open a path that holds every kind of quote and bracket")
+
+
 def read_feeder(path: Path) -> Feeder:
-    engine = solve_file(path)
+    try:
+        return _read_circuit(solve_file(path), path)
+    except UnicodeDecodeError as error:
+        name = error.object.decode(errors="replace")[:200]
+        raise InputError(f"{path}: {name!r} is not UTF-8; save the feeder's files as UTF-8") from None
+
+
+def _read_circuit(engine: Engine, path: Path) -> Feeder:
     if (line_hz := engine.Solution.Frequency()) not in (50, 60):
         raise InputError(f"{path}: is solved at {line_hz:g} Hz, and a feeder must run at 50 or 60 Hz")
     names = engine.Circuit.AllNodeNames()
@@ -103,6 +122,11 @@ class _Element:
 
     def number(self, field: str) -> float:
         return float(self.text(field))
+
+    def positive(self, field: str) -> float:
+        if (value := self.number(field)) <= 0:
+            raise self.refuse(f"its {field} must be above zero")
+        return value
 
     @property
     def delta(self) -> bool:
@@ -184,10 +208,8 @@ def _read_capacitor(element: _Element, feeder: Feeder) -> None:
 
 def _read_source(element: _Element, feeder: Feeder) -> None:
     width = element.width
-    incidence, ohm = (
-        element.wiring[:width] - element.wiring[width:],
-        np.linalg.inv(element.siemens[:width, :width]),
-    )
+    incidence = element.wiring[:width] - element.wiring[width:]
+    ohm = np.linalg.inv(element.siemens[:width, :width])
     feeder.links[element.name] = element.link(incidence, ohm)
     emf_v = incidence @ [feeder.volts[node] for node in element.nodes] - ohm @ element.amps[:width]
     feeder.supplies.append(Supply(element.name, element.buses[0], emf_v))
@@ -201,9 +223,10 @@ def _read_load(element: _Element, feeder: Feeder) -> None:
         power = (
             element.drawn_va / element.phases if delta else volts * complex(element.amps[phase]).conjugate()
         )
-        if power.real < -1e-6 * abs(power):
+        if power.real < -LOAD_FLOW_ERROR * abs(power):
             raise element.refuse("it has negative power; make it a PVSystem or Generator")
         if volts and power:
+            power = complex(max(power.real, 0), power.imag)
             start, end = (end, start) if start == EARTH else (start, end)
             feeder.loads.append(Load(start, end, power.conjugate() / abs(volts) ** 2, power))
 
@@ -219,10 +242,10 @@ def _read_generator(element: _Element, feeder: Feeder) -> None:
             element.name,
             element.nodes,
             element.delta,
-            1e3 * element.number("kv"),
-            1e3 * element.number("kva"),
+            1e3 * element.positive("kv"),
+            1e3 * element.positive("kva"),
             -element.drawn_va,
-            *map(element.number, ("xd", "xdp", "xdpp", "h")),
+            *map(element.positive, ("xd", "xdp", "xdpp", "h")),
         )
     )
 
@@ -231,15 +254,11 @@ def _read_inverter(element: _Element, feeder: Feeder) -> None:
     if element.phases == 2:
         raise element.refuse("an inverter must have one phase or three")
     solar, power = element.name.startswith("pvsystem."), -element.drawn_va
-    rating_va = 1e3 * element.number("kva")
+    rating_va = 1e3 * element.positive("kva")
     if solar:
         power = complex(min(1e3 * element.number("pmpp"), rating_va), power.imag)
     terms = dict.fromkeys(element.nodes[:3], 1.0) if element.phases == 3 else across(*element.conductors[:2])
-    volts = 1e3 * element.number("kv")
-    if rating_va > 0:
-        feeder.infeeds.append(Infeed(terms, volts, rating_va, power, solar))
-    else:
-        raise element.refuse("its kVA must be above zero")
+    feeder.infeeds.append(Infeed(terms, 1e3 * element.positive("kv"), rating_va, power, solar))
 
 
 READERS = {

@@ -1,6 +1,7 @@
 """Simulates a study on several cores or on a Dask cluster, in order and in bounded memory."""
 
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
 from itertools import chain
 
@@ -61,4 +62,7 @@ def simulate(
 ) -> Iterator[Record]:
     """Every record in order. By default it uses every core; the records do not depend on that."""
     records = chain.from_iterable(_batches(simulation, workers, scheduler))
-    yield from track(records, f"Simulating {simulation.study.name}", len(simulation))
+    try:
+        yield from track(records, f"Simulating {simulation.study.name}", len(simulation))
+    except BrokenExecutor:
+        raise ToolError("a worker was killed, perhaps for lack of memory; try --workers 1") from None

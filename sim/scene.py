@@ -30,6 +30,16 @@ def pick(rng: Generator, items: Sequence[Item]) -> Item:
     return items[int(rng.integers(len(items)))]
 
 
+def pick_phases(rng: Generator, phases: str, count: int) -> str:
+    return "".join(sorted(rng.permutation(list(phases))[:count]))
+
+
+def leg_amps(line_a: float, legs: Sequence[tuple[str, str]]) -> float:
+    """The current in each of `Scene.legs`. In a delta, two legs share each line."""
+    delta = len(legs) == 3 and legs[0][1] != EARTH
+    return line_a / math.sqrt(3) if delta else line_a
+
+
 def lagging(power_factor: float) -> complex:
     """The admittance of unit size at this power factor."""
     return complex(power_factor, -math.sqrt(1 - power_factor**2))
@@ -144,7 +154,7 @@ class Scene:
     def place(self, rng: Generator, count: int) -> tuple[str, str]:
         """A bus, and `count` of its phases."""
         bus = pick(rng, self.site.buses_with(count))
-        return bus, "".join(sorted(rng.permutation(list(self.site.feeder.phases_at(bus)))[:count]))
+        return bus, pick_phases(rng, self.site.feeder.phases_at(bus), count)
 
     @staticmethod
     def legs(bus: str, phases: str, earthed: bool) -> list[tuple[str, str]]:

@@ -13,19 +13,17 @@ from hifrelay.base.schema import Schema
 from hifrelay.sim.circuit import Array
 from hifrelay.sim.span import Positive, Share, Span, span, within
 
-ANTI_ALIAS = (
-    0.45  # corner of the analog filter that is solved with the circuit, as a share of the sample rate
-)
+ANTI_ALIAS = 0.45  # corner of the analog filter that is solved with the circuit, as a share of the rate
 VOLTAGE_HEADROOM = 2.0  # a voltage channel's range, in peaks of the phase voltage
 
 
 class SensorSettings(Schema):
     rate_hz: int = Field(24_000, ge=1000, le=200_000)
     adc_bits: int = Field(16, ge=4, le=16)
-    full_scale_a: float = Field(1500, gt=0)
+    full_scale_a: float = Field(1500, ge=1e-3, le=1e6)
     voltages: bool = False
     residual_share: float = Field(0, ge=0, le=1)  # of records that have the high-gain channel `in`
-    residual_full_scale_a: float = Field(100, gt=0)
+    residual_full_scale_a: float = Field(100, ge=1e-3, le=1e6)
     snr_db: float | None = Field(None, ge=-20, le=200)  # white noise against each channel's pre-event rms
     effective_bits: Annotated[Span, within(4, 16)] | None = None
     impulses_per_s: Annotated[Span, within(0, 1000)] = span(0)

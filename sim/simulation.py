@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
 from hifrelay.host.recording import PHASE_CURRENTS, LazyRecords, Record, Recording, Truth
@@ -22,7 +23,10 @@ from hifrelay.sim.transient import Transient
 
 SLOWEST_SOLVER_HZ = 20_000  # a slower recorder keeps every second, third... step
 MAX_DRAWS = 200
+MAX_RECORDS = 1_000_000  # the index of many more would be too large to read back
 CONDUCTING_A = 1e-6
+
+Choice = tuple[Event, list[Site]]  # an event, and the sites that suit it
 
 
 class _Run:
@@ -37,15 +41,18 @@ class _Run:
         self._stride, self._lead_in = math.ceil(SLOWEST_SOLVER_HZ / rate_hz), round(LEAD_IN_S * rate_hz)
         volts = {role: scene.volts(*terms) for role, terms in scene.voltages.items()}
         self.sensor = Sensor(study.sensor, rng, list(scene.currents), volts, scene.line_hz)
-        self._transient = Transient(
-            scene.circuit,
-            [*self._metered.values(), *paths],
-            scene.frequency_hz,
-            step_s=1 / (rate_hz * self._stride),
-            first_s=-self._lead_in / rate_hz,
-            filtered=len(self._metered),
-            corner_hz=ANTI_ALIAS * rate_hz,
-        )
+        try:
+            self._transient = Transient(
+                scene.circuit,
+                [*self._metered.values(), *paths],
+                scene.frequency_hz,
+                step_s=1 / (rate_hz * self._stride),
+                first_s=-self._lead_in / rate_hz,
+                filtered=len(self._metered),
+                corner_hz=ANTI_ALIAS * rate_hz,
+            )
+        except InputError as error:
+            raise scene.site.error("load", str(error)) from None
         self.load_a = float(np.abs(self._transient.phasors[: len(scene.site.phases)]).mean() / math.sqrt(2))
 
     def take(self, samples: int, name: str) -> tuple[Recording, Array]:
@@ -66,6 +73,32 @@ class _Run:
         return recording, waves[len(self._metered) :, skip:]
 
 
+def _check_classes(name: str, classes: Sequence[str], records: int) -> None:
+    if not classes:
+        raise InputError(f"{name}: events: none of them suits the feeders")
+    spellings: dict[str, str] = {}
+    for label in classes:  # a label list takes these for one class, and some disks take their files for one
+        if (other := spellings.setdefault(label.casefold(), label)) != label:
+            raise InputError(f"{name}: events: the classes {other} and {label} differ only in case")
+    if records > MAX_RECORDS:
+        raise InputError(f"{name}: per_class: makes {records} records, past the limit of {MAX_RECORDS}")
+
+
+def _turns(choices: Sequence[Choice]) -> list[Choice]:
+    """Each choice as many times as its weight, spread evenly."""
+    slots = [
+        ((k + 0.5) / event.weight, n) for n, (event, _) in enumerate(choices) for k in range(event.weight)
+    ]
+    return [choices[n] for _, n in sorted(slots)]
+
+
+def _record_order(counts: NDArray[np.integer]) -> NDArray[np.int32]:
+    """For each record, its number within its class, and the index of that class."""
+    numbers = np.concatenate([np.arange(count) for count in counts])
+    classes = np.repeat(np.arange(len(counts)), counts)
+    return np.column_stack([numbers, classes])[np.lexsort((classes, numbers))].astype(np.int32)
+
+
 class Simulation(LazyRecords):
     """A study's records, each simulated on demand. Classes take turns for as long as each lasts."""
 
@@ -73,26 +106,19 @@ class Simulation(LazyRecords):
         self.study = study
         self.sites = [Site(settings, read_feeder(settings.path)) for settings in study.chosen_feeders]
         self.skipped: list[Event] = []
-        self._turns: dict[str, list[tuple[Event, list[Site]]]] = {}
+        by_class: dict[str, list[Choice]] = {}
         for event in study.chosen_events:
             if sites := [site for site in self.sites if event.suits(site)]:
-                self._turns.setdefault(event.class_name, []).append((event, sites))
+                by_class.setdefault(event.class_name, []).append((event, sites))
             elif event.optional:
                 self.skipped.append(event)
             else:
                 raise InputError(f"{study.name}: events: {event.kind} needs {event.needs}")
-        if not self._turns:
-            raise InputError(f"{study.name}: events: none of them suits the feeders")
-        for label, choices in self._turns.items():
-            slots = [
-                ((k + 0.5) / event.weight, n)
-                for n, (event, _) in enumerate(choices)
-                for k in range(event.weight)
-            ]
-            self._turns[label] = [choices[n] for _, n in sorted(slots)]
-        self.classes = list(self._turns)
+        self.classes = list(by_class)
         counts = np.array([study.counts.get(label, study.per_class) for label in self.classes])
-        self._order = np.argwhere(np.arange(counts.max())[:, None] < counts).astype(np.int32)
+        _check_classes(study.name, self.classes, int(counts.sum()))
+        self._turns = {label: _turns(choices) for label, choices in by_class.items()}
+        self._order = _record_order(counts)
 
     def __len__(self) -> int:
         return len(self._order)

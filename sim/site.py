@@ -71,11 +71,9 @@ class Site:
             raise self.error("relay", "must be a closed line or transformer between two buses")
         self.live = set(feeder.reach(self.relay.buses, self.opened))
         self.supplies = [supply for supply in feeder.supplies if supply.bus in self.live]
-        self.machines = [machine for machine in feeder.machines if bus_of(machine.nodes[0]) in self.live]
-        self.infeeds = [infeed for infeed in feeder.infeeds if bus_of(next(iter(infeed.terms))) in self.live]
-        sources = [s.bus for s in self.supplies] or [
-            bus_of(machine.nodes[0]) for machine in self.machines[:1]
-        ]
+        self.machines = [machine for machine in feeder.machines if machine.bus in self.live]
+        self.infeeds = [infeed for infeed in feeder.infeeds if infeed.bus in self.live]
+        sources = [supply.bus for supply in self.supplies] + [machine.bus for machine in self.machines]
         if not sources:
             raise self.error("open", "leaves the relay with no grid source or generator")
 
@@ -85,6 +83,8 @@ class Site:
         self.beyond = feeder.reach([bus for bus in self.relay.buses if bus != self.relay_bus], avoiding)
         self.phases = self.phases_of(self.relay, self.relay_bus)
         self.phase_v = feeder.phase_volts(self.relay_bus)
+        if not (self.phases and self.phase_v):
+            raise self.error("relay", "carries no live phase")
         self.primary = {
             bus: feeder.phases_at(bus)
             for bus in self.beyond

@@ -243,12 +243,8 @@ def _generator(device: Struct, amps_in: complex, step_s: float) -> complex:
 
 @compiled
 def _apply_law(device: Struct, ports: Structs, signals: Array, n: int, step_s: float) -> None:
-    law, row, port, last = (
-        device.law,
-        device.signal,
-        ports[device.port],
-        ports[device.port + device.ports - 1],
-    )
+    law, row = device.law, device.signal
+    port, last = ports[device.port], ports[device.port + device.ports - 1]
     if law == PRESCRIBED:
         for k in range(device.ports):
             ports[device.port + k].source = signals[row + k, n]
@@ -265,11 +261,8 @@ def _apply_law(device: Struct, ports: Structs, signals: Array, n: int, step_s: f
         port.source, last.source = emf.real, emf.imag
     elif law == DIODE_ARC:
         burning = _half_cycle(device, port, signals[row, n])
-        up, down, inertia = (
-            burning * signals[row + 1, n],
-            burning * signals[row + 2, n],
-            device.henry / step_s,
-        )
+        up, down = burning * signals[row + 1, n], burning * signals[row + 2, n]
+        inertia = device.henry / step_s
         port.slope_up, port.slope_down = up / (1 + up * inertia), down / (1 + down * inertia)
         port.up = signals[row + 3, n] - inertia * port.applied
         port.down = -signals[row + 4, n] - inertia * port.applied
@@ -378,8 +371,6 @@ def advance(
         if n > 0:
             for k in watched:
                 amps, before = probed[k, n], probed[k, n - 1]
-                if (
-                    amps * before <= 0 or amps * (3 * amps - before) <= 0
-                ):  # this sample is the nearest to zero
-                    return n + 1, k
+                if amps * before <= 0 or amps * (3 * amps - before) <= 0:
+                    return n + 1, k  # this sample is the nearest to zero
     return stop, -1

@@ -27,7 +27,7 @@ def _by_kind(value: Any) -> Any:
 
 
 class Study(Schema):
-    version: int = VERSION
+    version: int = Field(VERSION, ge=1)
     name: str
     features: str = "default"  # the feature set that training uses unless it is told another
     method: str = "vote"  # the same for the classifier

@@ -48,6 +48,7 @@ def command(
 ) -> None:
     """Simulate a study's faults and healthy events, and save them as a data set."""
     from hifrelay.sim.dataset import DataSet, write_dataset
+    from hifrelay.sim.export import check_export_folder, export_comtrade
     from hifrelay.sim.parallel import simulate
     from hifrelay.sim.simulation import Simulation
     from hifrelay.sim.study import load_study
@@ -64,6 +65,10 @@ def command(
             without=_names(without),
         )
     )
+    for site in simulation.sites:
+        refuse_overwriting(out, site.settings.path)
+    if comtrade:
+        check_export_folder(comtrade)
     skipped = {event.kind: event.needs for event in simulation.skipped}
     for kind, needs in skipped.items():
         output.note(f"note: left out {kind} events that need {needs}")
@@ -86,8 +91,6 @@ def command(
         "skipped": list(skipped),
     }
     if comtrade:
-        from hifrelay.sim.export import export_comtrade
-
         result["comtrade"] = str(export_comtrade(DataSet(out), comtrade))
     if as_json:
         output.print_json(result)

@@ -2,12 +2,13 @@
 
 import importlib
 import pkgutil
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar
 
 from numpy.random import Generator
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from hifrelay.base.schema import Schema
 from hifrelay.sim.circuit import Probe
@@ -32,9 +33,18 @@ class Event(Schema):
     needs: ClassVar[str] = "a three-phase bus beyond the relay"
 
     kind: str
-    label: str | None = Field(None, pattern=r"^[A-Za-z0-9][\w.-]{0,63}$")
+    label: str | None = None
     weight: int = Field(1, ge=1, le=1000)  # its turns among the events of its class
     optional: bool = False  # whether to leave it out, not fail, when no feeder suits it
+
+    @field_validator("label")
+    @classmethod
+    def _fit_for_a_file_name(cls, label: str | None) -> str | None:
+        if label is not None and not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", label):
+            raise ValueError(
+                "it names files: use up to 64 letters, digits, _ . or -, and start with A-Z or 0-9"
+            )
+        return label
 
     @property
     def class_name(self) -> str:

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from hifrelay.sim.circuit import EARTH, Switch
 from hifrelay.sim.events import Event, Outcome
-from hifrelay.sim.feeder import node_of
-from hifrelay.sim.scene import Scene, pick
+from hifrelay.sim.feeder import PHASES, node_of
+from hifrelay.sim.scene import Scene, pick, pick_phases
 from hifrelay.sim.site import Site
 from hifrelay.sim.span import Positive, span
 
@@ -77,7 +77,7 @@ class NeighbourFault(Event):
 
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
         fault, line_ohm, bus = pick(rng, self.types), self.line_ohm.draw(rng), scene.site.relay_bus
-        phases = "".join(sorted(rng.permutation(list("abc"))[: fault.count("l")]))
+        phases = pick_phases(rng, PHASES, fault.count("l"))
         ends = [scene.circuit.new_name() for _ in phases]
         for phase, end in zip(phases, ends, strict=True):
             scene.circuit.add_series(node_of(bus, phase), end, 0.4 * line_ohm, 0.92 * line_ohm / scene.rad_s)

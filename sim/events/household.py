@@ -69,9 +69,8 @@ class _OnSocket(Event):
             self._plug_in(scene, rng, node, other, None, None)
             kind += f"_beside_{other}"
         on_s = scene.onset_s if action == "on" else None
-        return Outcome(bus, phase, truth={"kind": kind}), *self._plug_in(
-            scene, rng, node, self.load, self.watts, on_s
-        )
+        switch, cord = self._plug_in(scene, rng, node, self.load, self.watts, on_s)
+        return Outcome(bus, phase, truth={"kind": kind}), switch, cord
 
     @staticmethod
     def _strike(scene: Scene, rng: Generator, cord: str, electrodes: gaps.Electrodes) -> None:

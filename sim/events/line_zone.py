@@ -10,7 +10,7 @@ from hifrelay.sim.events import Event, Outcome
 from hifrelay.sim.events.arcing import burn, contact_at
 from hifrelay.sim.events.faults import FaultType, ShuntFault
 from hifrelay.sim.feeder import PHASES, node_of
-from hifrelay.sim.scene import Scene, pick
+from hifrelay.sim.scene import Scene, pick, pick_phases
 from hifrelay.sim.site import Site
 from hifrelay.sim.span import Positive, span
 
@@ -29,7 +29,7 @@ class _InMode(Event):
         return self.mode in (None, "grid" if site.supplies else "island") and bool(whole) and all(whole)
 
     def _place(self, scene: Scene, rng: Generator, count: int) -> tuple[str, str]:
-        return pick(rng, self._buses(scene.site)), "".join(sorted(rng.permutation(list(PHASES))[:count]))
+        return pick(rng, self._buses(scene.site)), pick_phases(rng, PHASES, count)
 
 
 class LineFault(_InMode):

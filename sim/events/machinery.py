@@ -12,7 +12,7 @@ from hifrelay.sim.conditions import LAG_RADIANS, split_siemens
 from hifrelay.sim.events import Outcome
 from hifrelay.sim.events.switching import Plant
 from hifrelay.sim.feeder import node_of
-from hifrelay.sim.scene import Scene, lagging
+from hifrelay.sim.scene import Scene, lagging, leg_amps
 from hifrelay.sim.sources import VaryingLoad, alpha_beta_ports
 from hifrelay.sim.span import Positive, Share, Span, span, within
 
@@ -43,10 +43,8 @@ class MotorStart(Plant):
             "inertia": mean_torque * base_torque * self.run_up_s.draw(rng) / rad_s,
             "drag": rng.uniform(0.2, 0.85) * base_torque / rad_s**2,
         }
-        ports, live = (
-            alpha_beta_ports([node_of(bus, phase) for phase in phases]),
-            signals.after(scene.onset_s),
-        )
+        ports = alpha_beta_ports([node_of(bus, phase) for phase in phases])
+        live = signals.after(scene.onset_s)
         scene.circuit.devices.append(Device(stepping.MOTOR, ports, settings, lambda time_s: [live(time_s)]))
         return Outcome(bus, phases)
 
@@ -89,10 +87,8 @@ class Rectifier(Plant):
         }
         live = signals.after(scene.onset_s)
         load = signals.through([scene.onset_s, scene.onset_s + self.ramp_s.draw(rng)], [0, load_siemens])
-        law, ports = (
-            stepping.BRIDGE if six_pulse else stepping.RECTIFIER,
-            [Port(across(*leg)) for leg in legs],
-        )
+        law = stepping.BRIDGE if six_pulse else stepping.RECTIFIER
+        ports = [Port(across(*leg)) for leg in legs]
         scene.circuit.devices.append(
             Device(law, ports, settings, lambda time_s: [live(time_s), load(time_s)])
         )
@@ -116,7 +112,7 @@ class Inrush(Plant):
         bus, phases, earthed, amps = self._place(scene, rng)
         legs = scene.legs(bus, phases, earthed)
         times_s = self._pole_times(scene, rng, len(legs))
-        self._energise(scene, rng, legs, times_s, amps / (1 if earthed or len(legs) == 1 else math.sqrt(3)))
+        self._energise(scene, rng, legs, times_s, leg_amps(amps, legs))
         return Outcome(bus, phases, truth={"kind": f"inrush_{self.connection}"})
 
     def _energise(
@@ -152,10 +148,8 @@ class ColdLoad(Inrush):
         bus, phases, _, amps = self._place(scene, rng)
         earthed = scene.site.four_wire and len(phases) != 2
         legs = scene.legs(bus, phases, earthed)
-        leg_a, times_s = (
-            amps / (1 if earthed or len(legs) == 1 else math.sqrt(3)),
-            self._pole_times(scene, rng, len(legs)),
-        )
+        leg_a = leg_amps(amps, legs)
+        times_s = self._pole_times(scene, rng, len(legs))
         self._energise(scene, rng, legs, times_s, leg_a)
         starting, starting_s = self.starting.draw(rng), self.starting_s.draw(rng)
         for leg, time_s in zip(legs, times_s, strict=True):

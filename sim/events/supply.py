@@ -8,7 +8,7 @@ from pydantic import Field
 from hifrelay.sim import signals
 from hifrelay.sim.circuit import Signal
 from hifrelay.sim.events import Event, Outcome
-from hifrelay.sim.feeder import PHASES, bus_of, node_of
+from hifrelay.sim.feeder import PHASES, node_of
 from hifrelay.sim.scene import Scene
 from hifrelay.sim.site import Site
 from hifrelay.sim.span import Positive, Share, Span, span, within
@@ -34,9 +34,7 @@ class PvRamp(Event):
     ramp_s: Positive = span(0.02, 1, log=True)
 
     def suits(self, site: Site) -> bool:
-        return any(
-            infeed.solar and bus_of(next(iter(infeed.terms))) in site.beyond for infeed in site.infeeds
-        )
+        return any(infeed.solar and infeed.bus in site.beyond for infeed in site.infeeds)
 
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
         levels = rng.permutation([1, 1 - self.depth.draw(rng)])

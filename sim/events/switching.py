@@ -54,9 +54,10 @@ class _Switched(Plant):
         legs = []
         for node, time_s in zip(nodes, self._pole_times(scene, rng, len(nodes)), strict=True):
             switch = circuit.add_switch(Switch(node, circuit.new_name()))
-            switch.closes_s, switch.opens_s = (
-                (time_s, math.inf) if self.action == "on" else (-math.inf, time_s)
-            )
+            if self.action == "on":
+                switch.closes_s = time_s
+            else:
+                switch.opens_s = time_s
             legs.append((switch.end, common))
         return legs
 
@@ -90,9 +91,8 @@ class CapacitorSwitching(_Switched):
 
     kind: str = "capacitor"
     kvar: Positive | None = None  # in place of current_a
-    reactor_share: Positive = span(
-        2e-4, 4e-3, log=True
-    )  # its leads' and inrush reactor's share of its reactance
+    # Its leads' and inrush reactor's share of its reactance.
+    reactor_share: Positive = span(2e-4, 4e-3, log=True)
 
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
         bus, phases, earthed, amps = self._place(scene, rng)

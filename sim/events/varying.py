@@ -11,7 +11,7 @@ from hifrelay.sim.circuit import Array, Signal, across
 from hifrelay.sim.conditions import LAG_RADIANS, fade_in, split_siemens
 from hifrelay.sim.events import Outcome
 from hifrelay.sim.events.switching import Plant
-from hifrelay.sim.scene import Scene, lagging
+from hifrelay.sim.scene import Scene, lagging, leg_amps
 from hifrelay.sim.sources import VaryingLoad
 from hifrelay.sim.span import Positive, Share, Span, span, within
 
@@ -26,8 +26,9 @@ class _Varying(Plant):
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
         bus, phases, earthed, amps = self._place(scene, rng)
         legs, level = scene.legs(bus, phases, earthed), self._level(scene, rng)
-        leg_a = amps / (1 if earthed or len(legs) == 1 else math.sqrt(3))
-        parts = split_siemens(leg_a / scene.volts(*legs[0]) * lagging(self.power_factor.draw(rng)))
+        parts = split_siemens(
+            leg_amps(amps, legs) / scene.volts(*legs[0]) * lagging(self.power_factor.draw(rng))
+        )
 
         def conductances(time_s: Array) -> list[Array]:
             share = level(time_s)
@@ -87,7 +88,7 @@ class MixedLoad(Plant):
     def apply(self, scene: Scene, rng: Generator) -> Outcome:
         bus, phases, earthed, amps = self._place(scene, rng)
         legs, ripple = scene.legs(bus, phases, earthed), self._ripple(rng)
-        siemens = amps / (1 if earthed or len(legs) == 1 else math.sqrt(3)) / scene.volts(*legs[0])
+        siemens = leg_amps(amps, legs) / scene.volts(*legs[0])
         resistive, inductive = split_siemens(siemens * lagging(self.power_factor.draw(rng)))
         levels = [0.0, 1.0] if self.action == "on" else [1.0, 0.0]
         on = signals.through([scene.onset_s, scene.onset_s + 0.001], levels)

@@ -59,6 +59,10 @@ def test_damaged_and_newer_files_are_refused(written, tmp_path):
     path.write_bytes(content[:500] + bytes([content[500] ^ 1]) + content[501:])
     with pytest.raises(InputError, match="is damaged"):
         DataSet(path)[0]
+    method = content.rindex(b"PK\x01\x02") + 10  # how the index is compressed
+    path.write_bytes(content[:method] + b"\x63" + content[method + 1 :])
+    with pytest.raises(InputError, match="is damaged"):
+        DataSet(path)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("index.json", '{"format": "hifrelay data set", "version": 2}')
     with pytest.raises(InputError, match="version 2"):
@@ -96,6 +100,36 @@ def test_the_command_explains_a_feeder_given_as_a_study_and_a_clipped_load(cli, 
     assert (result.status, "is a feeder, not a study" in result.err) == (2, True)
     (tmp_path / "mine.toml").write_text('extends = "microgrid"\nper_class = 1\n[sensor]\nfull_scale_a = 5')
     assert "clips the ADC in 8 of 8" in cli("simulate", tmp_path / "mine.toml", "--out", tmp_path / "out").err
+
+
+def test_an_export_replaces_an_earlier_one_but_not_the_user_s_list(cli, tmp_path):
+    out, listing = tmp_path / "set.hifdata", tmp_path / "labels.csv"
+    command = (
+        "simulate",
+        "microgrid",
+        "--only",
+        "quiet",
+        "--per-class",
+        1,
+        "--out",
+        out,
+        "--comtrade",
+        tmp_path,
+    )
+    assert [cli(*command).status for _ in range(2)] == [0, 0]
+    out.unlink()
+    listing.write_text(mine := "path,label\nnormal-00000.cfg,tree contact\n")
+    assert (cli(*command).status, listing.read_text(), out.exists()) == (2, mine, False)
+
+
+def test_the_data_set_does_not_replace_its_feeder(cli, tmp_path):
+    (feeder := tmp_path / "mine.dss").write_text(TWO_BUS)
+    study = 'extends = "microgrid"\nper_class = 1\nfeeders = [{ file = "mine.dss", relay = "feeder" }]'
+    (tmp_path / "mine.toml").write_text(study)
+    assert (cli("simulate", tmp_path / "mine.toml", "--out", feeder).status, feeder.read_text()) == (
+        2,
+        TWO_BUS,
+    )
 
 
 def simulated_bytes(cli, path, *options):

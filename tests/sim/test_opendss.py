@@ -79,6 +79,7 @@ def test_bolted_faults_match_opendss(ieee13, bus):
 ADDITIONS = {
     "floating wye load": "New Load.n bus1=b.1.2.3.4 kv=12.47 kw=900",
     "open delta load": "New Load.n bus1=b.1.2.3 phases=2 conn=delta kv=12.47 kw=1500",
+    "purely reactive load": "New Load.n bus1=b kv=12.47 kw=0 kvar=100",
     "opened load": "Open Load.b term=1",
     "opened conductor": "New Load.c bus1=b kv=12.47 kw=100\nOpen Line.two term=2 cond=2",
     "resistance earthing": "New Transformer.t buses=[b c.1.2.3.4] conns=[delta wye] kvs=[12.47 4.16]"
@@ -121,6 +122,11 @@ def test_each_construction_matches_the_load_flow(tmp_path, name):
             "New PVSystem.two bus1=b.1.2 phases=2 kv=12.47 kva=50 pmpp=50",
             "pvsystem.two: .* one phase or three",
         ),
+        ("New Generator.g bus1=b kv=12.47 kva=500 kw=100 xdpp=0", "generator.g: .* xdpp must be above zero"),
+        (
+            "New Load.c bus1=b kv=12.47 kw=9\nNew Line.c bus1=b bus2=s\xfcd",
+            "save the feeder's files as UTF-8",
+        ),
         ("Open Load.a term=1 cond=2", "load.a: .* some of its phases"),
         ("New Lien.x bus1=a", "Lien.* line: 7"),
         ("Clear", "defines no circuit"),
@@ -128,7 +134,7 @@ def test_each_construction_matches_the_load_flow(tmp_path, name):
     ],
 )
 def test_what_cannot_be_simulated_is_named(tmp_path, addition, message):
-    (path := tmp_path / "feeder.dss").write_text(f"{TWO_BUS}{addition}\n")
+    (path := tmp_path / "feeder.dss").write_text(f"{TWO_BUS}{addition}\n", encoding="latin-1")
     with pytest.raises(InputError, match=rf"feeder\.dss: .*{message}"):
         read_feeder(path)
 
@@ -143,6 +149,24 @@ def test_a_windows_file_with_reports_reads_alike_and_leaves_nothing(tmp_path, mo
         read_feeder(tmp_path / "plain.dss").volts, rel=1e-4
     )
     assert [path.name for path in folder.iterdir()] == ["Master.DSS"]
+
+
+def test_a_path_may_hold_quotes(tmp_path):
+    (path := tmp_path / "Bob's 12\" (main).dss").write_text(TWO_BUS)
+    assert "line.feeder" in read_feeder(path).links
+
+
+def test_a_huge_file_is_refused(tmp_path):
+    with (path := tmp_path / "huge.dss").open("wb") as file:
+        file.truncate(1 << 31)
+    with pytest.raises(InputError, match="64 MiB limit"):
+        read_feeder(path)
+
+
+def test_a_relay_on_a_neutral_is_refused(tmp_path):
+    (path := tmp_path / "feeder.dss").write_text(TWO_BUS + "New Line.n phases=1 bus1=a.4 bus2=b.4\n")
+    with pytest.raises(InputError, match="relay: carries no live phase"):
+        site_of(path, relay="n")
 
 
 def test_a_reduced_feeder_gives_the_whole_one_s_transient(tmp_path, monkeypatch):

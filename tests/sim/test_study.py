@@ -36,6 +36,17 @@ def test_the_paper_s_studies_have_960_records_and_nuisance_is_unseen_and_healthy
     assert not {"hif", "shunt_fault", "broken_conductor"} & {event.kind for event in nuisance.chosen_events}
 
 
+def test_classes_take_turns_for_as_long_as_each_lasts():
+    study = load_study("microgrid", only=["normal", "lg", "ll"], per_class=2, counts={"normal": 1, "ll": 3})
+    names = [record.recording.name for record in Simulation(study)]
+    assert names == ["normal-00000", "lg-00000", "ll-00000", "lg-00001", "ll-00001", "ll-00002"]
+
+
+def test_more_records_than_a_data_set_can_index_are_refused():
+    with pytest.raises(InputError, match=r"per_class: makes \d+ records, past the limit"):
+        Simulation(load_study("zones", per_class=100_000))
+
+
 def test_extending_changes_tables_key_by_key(tmp_path):
     (path := tmp_path / "mine.toml").write_text(FIELD + "[sensor]\nadc_bits = 14\n")
     study = load_study(path, snr_db=30, seed=9)
@@ -73,6 +84,10 @@ def test_an_arc_model_can_be_left_out_or_kept_alone():
             'events = [{kind = "islanding"}]\nfeeders = [{file = "ieee13", relay = "feeder"}]',
             "needs a generator",
         ),
+        ('events = [{kind = "quiet", label = "=1+1"}]', "events.0.label: it names files"),
+        ('events = [{kind = "quiet", label = "../up"}]', "events.0.label: it names files"),
+        ('events = [{kind = "quiet"}, {kind = "quiet", label = "Normal"}]', "differ only in case"),
+        ("[sensor]\nfull_scale_a = 1e300", "sensor.full_scale_a"),
         ("seed = ", "not a UTF-8 TOML file"),
     ],
 )
