@@ -70,7 +70,10 @@ class Model(Schema):
 
     def replace(self, **changes: Any) -> "Model":
         """A validated copy. Unlike `model_copy`, it never carries a stale hash."""
-        return Model(**{name: getattr(self, name) for name in Model.model_fields} | changes)
+        try:
+            return Model(**{name: getattr(self, name) for name in Model.model_fields} | changes)
+        except ValidationError as error:  # such as a trained classifier that is past the device's limits
+            raise invalid_file("the model", error) from None
 
 
 def load_model(path: Path | str | None = None) -> Model:

@@ -25,6 +25,11 @@ def test_the_hash_follows_decisions_but_not_provenance():
     assert model.replace(classes=model.classes[::-1]).hash != model.hash
 
 
+def test_a_copy_that_does_not_fit_is_refused_in_one_line():
+    with pytest.raises(InputError, match=r"^the model: classifier\.[^\n]*$"):
+        load_model().replace(classes=("normal",))
+
+
 def test_a_hand_edit_is_refused_until_the_hash_is_removed(tmp_path):
     def rename(content):
         content["classes"][1] = "earth fault"
@@ -40,7 +45,7 @@ def test_a_hand_edit_is_refused_until_the_hash_is_removed(tmp_path):
     [
         (lambda content: content.update(version=2), "version: 2 is newer"),
         (lambda content: content.update(format="other"), "not a model file"),
-        (lambda content: content.update(feature_set="mine"), "mine"),
+        (lambda content: content.update(feature_set="mine"), "feature_set: no feature set 'mine'"),
         (lambda content: content["features"][0].update(name="mine"), "'mine' is not in this feature set"),
         (lambda content: content["classes"].pop(), "classes|votes"),
         (lambda content: content["front_end"].update(rate_hz=0), "front_end.rate_hz"),
