@@ -1,7 +1,8 @@
 /* Tells whether a fault between two phases also reaches earth.
  *
  * Without earth, the two added currents mirror each other. Clipping and CT saturation spoil the mirror
- * for most of a heavy fault, so only the bins that they cannot have touched are compared. */
+ * for most of a heavy fault, so only the bins that they cannot have touched are compared, and the moments
+ * at which the currents rise. */
 #ifndef HIF_FAULT_EARTH_H
 #define HIF_FAULT_EARTH_H
 

@@ -29,6 +29,27 @@ def test_type_and_phases_within_30_ms_at_any_inception_angle(kind, phases):
         assert not arcing_alarms(events)
 
 
+def saturate(feeder, knee_a, remanence):
+    """Ideal CTs, which give nothing while their flux is at the knee. `knee_a` rms just reaches it."""
+    per_amp = 2 * np.pi * feeder.hertz / feeder.rate_hz / (np.sqrt(2) * knee_a)
+    for amps, flux in zip(feeder.amps, remanence, strict=True):
+        for at, step in enumerate((per_amp * amps).tolist()):
+            held = min(max(flux + step, -1), 1)
+            amps[at], flux = (held - flux) / per_amp, held
+
+
+@pytest.mark.parametrize("full_scale_a", [1500, 20_000])
+@pytest.mark.parametrize("kind", ["ll", "llg"])
+def test_earth_is_told_through_clipping_and_saturated_cts(kind, full_scale_a):
+    for seed in range(24):
+        feeder, onset_s = Feeder(0.16, seed=seed), 0.1 + 0.00083 * seed
+        short_circuit(feeder, kind, "bc", 6000, onset_s, 1)
+        saturate(feeder, 3000, feeder.rng.uniform(-0.7, 0.7, 3))
+        typed, *_ = select(feeder.events(inputs={"full_scale_a": full_scale_a}), element="fault_type")
+        # A CT that saturates at once can hide its phase, but the fault is still one to earth.
+        assert typed.kind in {"ll": ("ll",), "llg": ("llg", "lg")}[kind], seed
+
+
 def test_a_load_step_is_no_fault():
     feeder = Feeder(load_a=300)
     feeder.amps *= 1 + 0.4 * feeder.during(0.2)
