@@ -21,7 +21,7 @@ from hifrelay.host.reading.dialect import MISSING, PADDING, Dialect
 from hifrelay.host.reading.fast_rows import FIRST_DAY, Columns, parse_block
 from hifrelay.host.reading.source import BLOCK_BYTES
 
-PARSING_THREADS = 2  # more would only wait for the thread that reads and checks the blocks
+PARSING_THREADS = 2  # each adds about 25 MB to the peak memory
 
 _CLOCK = re.compile(
     r"(?:(\d{4})[-/](\d\d)[-/](\d\d)[T ]|[\d./-]+ )?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?)(?:Z|[-+][\d:]+)?"
