@@ -50,6 +50,10 @@ void recorder_restart(void)
 
 void recorder_add(const int16_t *frames)
 {
+    /* A pickup comes cycles after its cause, so three quarters of a record lie before the trigger. The record
+     * ends only now, so that it gets the events of its last block. */
+    if (live->level && live->after_trigger >= CAPACITY / 4u)
+        finish_record();
     int16_t *column = live->samples + live->next * APP_WIRED_COUNT;
 #pragma GCC unroll 1
     for (unsigned channel = 0; channel < APP_ADC_CHANNELS; channel++) {
@@ -68,9 +72,8 @@ void recorder_add(const int16_t *frames)
     live->next = live->next + BLOCK_FRAMES == CAPACITY ? 0 : live->next + BLOCK_FRAMES;
     if (live->filled < CAPACITY)
         live->filled += BLOCK_FRAMES;
-    /* A pickup comes cycles after its cause, so three quarters of a record lie before the trigger. */
-    if (live->level && (live->after_trigger += BLOCK_FRAMES) >= CAPACITY / 4u)
-        finish_record();
+    if (live->level)
+        live->after_trigger += BLOCK_FRAMES;
 }
 
 void recorder_trigger(const hif_decision *decision, size_t frames_ago)

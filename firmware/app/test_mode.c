@@ -86,16 +86,16 @@ void test_mode_begin(hif_relay *relay, const begin_request *begin)
         link_refuse(REFUSED_MODEL);
         return;
     }
+    if (!hif_settings_valid(&begin->settings)) {
+        link_refuse(REFUSED_SETTINGS);
+        return;
+    }
     /* A repeat of the request must not restart the run. */
     if (!test.active || begin->run != test.run) {
         if (!test.active)
             service_suspend();
         test.active = true;
-        if (!hif_init(relay, &begin->settings)) {
-            test_mode_end();
-            link_refuse(REFUSED_SETTINGS);
-            return;
-        }
+        hif_init(relay, &begin->settings);
         test.drives_outputs = begin->flags & TEST_DRIVES_OUTPUTS;
         test.run = begin->run;
         test.cycles = test.progress.frames = test.progress.decisions = 0;

@@ -104,8 +104,9 @@ def test_a_test_moves_the_trip_pin_only_if_asked(start_device, model, drive_outp
 
 
 def test_a_latched_trip_and_its_record_outlast_a_test(start_device, model, tmp_path):
-    device = start_device(adc=heavy_fault(), speed=2)
-    wait_for(lambda: first_frame(device.pins, TRIP))
+    codes = heavy_fault(0.35)  # ends before the record does, so the test's start must complete it
+    device = start_device(adc=codes, speed=2)
+    assert first_frame(finished(device, codes), TRIP)
     with open_target(model, port=device.url) as target:
         assert not target.run(prepare(feeder(), model))["outputs"][-1] & TRIP
     tripped = [bool(outputs & TRIP) for _, outputs in device.pins]
