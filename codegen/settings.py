@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from pydantic import Field, ValidationError, field_validator
@@ -39,8 +39,9 @@ _DIAL = {
     10: (0.20, 2),
 }
 SENSITIVITIES = tuple(_DIAL)
-_ARC_TRIPS = ("never", "downed-conductor", "always")
-_DIFFERENTIAL_TRIPS = ("never", "classifier", "restraint", "either")
+# The C knows each choice by its place here.
+ArcTrip = Literal["never", "downed-conductor", "always"]
+DifferentialTrip = Literal["never", "classifier", "restraint", "either"]
 
 
 class Inputs(Schema):
@@ -53,7 +54,7 @@ class Inputs(Schema):
 
 class Arcing(Schema):
     least_current_a: float = Field(0.5, ge=0.001, le=1000)
-    trip: Literal["never", "downed-conductor", "always"] = "never"
+    trip: ArcTrip = "never"
     coordination_delay_s: float = Field(2.0, ge=0, le=3600)
     least_pulse_a: float = Field(10.0, ge=0.01, le=10_000)
     pulses_to_alarm: int = Field(3, ge=1, le=255)
@@ -91,7 +92,7 @@ class Overcurrent(Schema):
 class Differential(Schema):
     """For a model of a line's two ends. The restraint is the sum of their rms currents."""
 
-    trip: Literal["never", "classifier", "restraint", "either"] = "classifier"
+    trip: DifferentialTrip = "classifier"
     pickup_a: float = Field(5.0, ge=0.01, le=1e5)
     slope_percent: float = Field(20.0, ge=0, le=100)
     knee_a: float = Field(200.0, ge=0, le=1e6)
@@ -118,7 +119,8 @@ class Settings(Schema):
 def load_settings(path: Path | str | None = None) -> Settings:
     """Read a settings file, or give the defaults."""
     try:
-        return Settings.model_validate(read_toml(Path(path)) if path else {})
+        # Strictly, or `sensitivity = true` would mean the lowest sensitivity.
+        return Settings.model_validate(read_toml(Path(path)) if path else {}, strict=True)
     except ValidationError as error:
         raise invalid_file(str(path), error) from None
 
@@ -143,7 +145,8 @@ def lower_settings(settings: Settings, front_end: FrontEnd | None) -> np.void:
                 f"settings: overcurrent.{name}: {value:g} A cannot be measured at a full scale of "
                 f"{full_scale_a:g} A; raise inputs.full_scale_a"
             )
-        return 0 if value == "off" else peak(auto_a if value == "auto" else value)
+        # Zero is off, so no current may round to it.
+        return 0 if value == "off" else max(peak(auto_a if value == "auto" else value), 1)
 
     trained_step_a = 2 * front_end.full_scale_a / 2**front_end.adc_bits
     values = {
@@ -156,7 +159,7 @@ def lower_settings(settings: Settings, front_end: FrontEnd | None) -> np.void:
         "least_load": peak(5.0),
         "arc_least": peak(arcing.least_current_a),
         **_dial_values(settings.sensitivity),
-        "arc_trip": _ARC_TRIPS.index(arcing.trip),
+        "arc_trip": get_args(ArcTrip).index(arcing.trip),
         "arc_trip_delay": arcing.coordination_delay_s * front_end.rate_hz,
         "pulse_least": arcing.least_pulse_a / unit_a,
         "pulse_count": arcing.pulses_to_alarm,
@@ -168,7 +171,7 @@ def lower_settings(settings: Settings, front_end: FrontEnd | None) -> np.void:
         "inverse_pickup": pickup("pickup_a", 400.0),
         "inverse_load_ratio": 2 * 256 * (overcurrent.pickup_a == "auto"),
         "inrush_ratio": overcurrent.inrush_restraint_percent / 100 * 256,
-        "differential_trip": _DIFFERENTIAL_TRIPS.index(settings.differential.trip),
+        "differential_trip": get_args(DifferentialTrip).index(settings.differential.trip),
         "differential_pickup": peak(settings.differential.pickup_a),
         "restraint_slope": settings.differential.slope_percent / 100 * 32768,
         "restraint_steps": 4 * settings.differential.restraint_cycles,

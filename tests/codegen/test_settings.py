@@ -23,6 +23,7 @@ def test_a_file_changes_only_what_it_names(tmp_path, content):
     ("text", "field"),
     [
         ("sensitivity = 11", "sensitivity"),
+        ("sensitivity = true", "sensitivity"),
         ("sensitivty = 3", "sensitivty"),
         ("version = 2", "version"),
         ("[arcing]\ntrip = true", "arcing.trip"),
@@ -44,6 +45,11 @@ def test_amps_and_seconds_become_counts_and_frames():
     assert config["arc_trip_delay"] == 12_000
     assert config["period"] == 400 * 65536
     assert config["arc_trip"] == 0
+
+
+def test_a_pickup_under_one_unit_is_not_turned_off():
+    config = lower_settings(Settings(inputs={"full_scale_a": 1e7}, overcurrent={"pickup_a": 0.1}), FrontEnd())
+    assert config["inverse_pickup"] == 1
 
 
 def test_a_pickup_that_cannot_be_measured_is_refused():
