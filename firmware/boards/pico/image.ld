@@ -1,6 +1,6 @@
 /* RP2040 with 2 MiB of flash. A miss in the flash cache costs about 100 cycles, so interrupt handlers,
  * the code that touches every sample and the shared arithmetic run from RAM. So does enough of the work of
- * each line cycle for the rest to fit the 16 KiB cache. */
+ * each line cycle for the rest to fit the 16 KiB cache. Start-up code stays in flash. */
 /* The regions are oversize so that a large model links; the builder then refuses it with its true size. */
 MEMORY
 {
@@ -26,22 +26,22 @@ SECTIONS
         *bank.o(.text*)
         *sampler.o(.text*)
         *blocks.o(.text*)
-        *relay.o(.text*)
+        *relay.o(.text.hif_step .text.hif_block)
         *feeder.o(.text*)
         *series.o(.text*)
         *change.o(.text*)
         *common.o(.text*)
         *pulses.o(.text*)
-        *spectrum.o(.text* .rodata*)
+        *spectrum.o(.text.*_measure .text.*_distortion .text.*_crest .rodata*)
         *math.o(.text* .rodata*)
         *adc_input.o(.text*)
         *recorder.o(.text.recorder_add)
-        *service.o(.text*)
+        *service.o(.text.service_poll .text.drive_outputs)
         *uptime.o(.text*)
-        *adc.o(.text*)
-        *uart.o(.text*)
+        *adc.o(.text.adc_interrupt .text.adc_lost_sample)
+        *uart.o(.text.uart_interrupt .text.uart_send)
         *serial.o(.text*)
-        *tick.o(.text*)
+        *tick.o(.text.tick_interrupt .text.board_cycles)
         *idle.o(.text*)
         *memory.o(.text*)
         *(.data*)
