@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from hifrelay.base.errors import CheckError, InputError, ToolError
@@ -13,7 +14,7 @@ from hifrelay.codegen.settings import Settings, lower_settings
 from hifrelay.hil import link, ports
 from hifrelay.hil.firmware import build_firmware
 from hifrelay.hil.protocol import Fault
-from hifrelay.hil.tools import OPENOCD, ST_FLASH
+from hifrelay.hil.tools import OPENOCD, ST_FLASH, Tool
 
 FLASHER_TIMEOUT_S = 120
 
@@ -37,11 +38,15 @@ def flash(
     drive: Path | None = None,
 ) -> Flashed:
     """Without `port`, the check uses the USB serial adapter if there is exactly one."""
-    is_pico = find_board(board) is PICO
-    if drive and not is_pico:
+    # The build comes second, so that a missing board or flasher is reported at once.
+    if find_board(board) is PICO:
+        write = partial(_copy_uf2, _pico_drive(drive))
+    elif drive:
         raise InputError("--drive: only the Pico is flashed through a drive")
+    else:
+        write = partial(_program_stm32, _stm32_flasher())
     image = build_firmware(model, board, settings, toolchain)
-    through = _copy_uf2(image, drive or _only_pico_drive()) if is_pico else _program_stm32(image)
+    through = write(image)
 
     if port is None and len(adapters := ports.usb_serial_ports()) == 1:
         (port,) = adapters
@@ -50,8 +55,10 @@ def flash(
     return Flashed(image, through, port, _check(port, model, image.board, settings or Settings()))
 
 
-def _only_pico_drive() -> Path:
-    drives = ports.pico_drives()
+def _pico_drive(named: Path | None) -> Path:
+    if named and not ports.is_pico_drive(named):
+        raise InputError(f"{named}: not a Pico's RPI-RP2 drive; hold BOOTSEL while plugging the Pico in")
+    drives = [named] if named else ports.pico_drives()
     if not drives:
         raise ToolError(
             "no Pico found: hold its BOOTSEL button while plugging its USB cable in, so that a drive named "
@@ -62,10 +69,10 @@ def _only_pico_drive() -> Path:
     return drives[0]
 
 
-def _copy_uf2(image: Image, drive: Path) -> str:
-    if not ports.is_pico_drive(drive):
-        raise InputError(f"{drive}: not a Pico's RPI-RP2 drive; hold BOOTSEL while plugging the Pico in")
+def _copy_uf2(drive: Path, image: Image) -> str:
     assert image.uf2
+    if not ports.is_pico_drive(drive):
+        raise ToolError(f"{drive}: the Pico was unplugged while its image was being built")
     try:
         with (drive / image.uf2.name).open("wb") as file:
             file.write(image.uf2.read_bytes())
@@ -78,32 +85,37 @@ def _copy_uf2(image: Image, drive: Path) -> str:
     return str(drive)
 
 
-def _program_stm32(image: Image) -> str:
+def _stm32_flasher() -> Tool:
+    for flasher in (OPENOCD, ST_FLASH):
+        if flasher.find():
+            return flasher
+    raise ToolError(
+        f"flashing the STM32 needs an ST-LINK plugged in, and OpenOCD ({OPENOCD.install_command}) "
+        f"or st-flash ({ST_FLASH.install_command})"
+    )
+
+
+def _program_stm32(flasher: Tool, image: Image) -> str:
     # Both run in the image's folder, so that no user's path reaches OpenOCD's Tcl.
     name, address = image.bin.name, f"{STM32F4.flash_address:#x}"
-    if program := OPENOCD.find():
+    if flasher is OPENOCD:
         arguments = [
             *("-f", "interface/stlink.cfg", "-f", "target/stm32f4x.cfg"),
             *("-c", "gdb_port disabled; tcl_port disabled; telnet_port disabled"),
             *("-c", f"program {name} verify reset exit {address}"),
         ]
-    elif program := ST_FLASH.find():
-        arguments = ["--reset", "write", name, address]
     else:
-        raise ToolError(
-            f"flashing the STM32 needs an ST-LINK plugged in, and OpenOCD ({OPENOCD.install_command}) "
-            f"or st-flash ({ST_FLASH.install_command})"
-        )
+        arguments = ["--reset", "write", name, address]
     try:
-        run_tool([program, *arguments], image.folder, FLASHER_TIMEOUT_S)
+        run_tool([flasher.require(), *arguments], image.folder, FLASHER_TIMEOUT_S)
     except ToolError as error:
         lines = str(error).strip().splitlines()
         cause = next((line for line in lines if "error" in line.lower()), lines[-1]).strip()
         raise ToolError(
-            f"{Path(program).name} could not flash the board ({cause}): plug in an ST-LINK, wire SWDIO to "
+            f"{flasher.program} could not flash the board ({cause}): plug in an ST-LINK, wire SWDIO to "
             "PA13, SWCLK to PA14 and ground, and power the board"
         ) from None
-    return Path(program).name
+    return flasher.program
 
 
 def _check(port: str, model: Model, board: str, settings: Settings) -> tuple[str, ...]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from hifrelay.base.errors import HifError
 from hifrelay.base.files import write_atomic
 from hifrelay.hil.comparison import Comparison
 
@@ -40,14 +39,20 @@ def write_junit(comparison: Comparison, path: Path) -> None:
     _write(suite, path)
 
 
+def _write_error(reason: str, path: Path) -> None:
+    suite = Element("testsuite", name="hifrelay hil")
+    _add_test(suite, "run", 0, reason, "error")
+    _write(suite, path)
+
+
 @contextmanager
 def errors_as_junit(path: Path | None) -> Iterator[None]:
-    """A run that breaks off must not leave an earlier pass in place."""
+    """A run that breaks off must not leave an earlier pass in place, even if it is killed."""
+    if path:
+        _write_error("the run did not finish", path)
     try:
         yield
-    except (HifError, OSError, KeyboardInterrupt) as error:
+    except BaseException as error:
         if path:
-            suite = Element("testsuite", name="hifrelay hil")
-            _add_test(suite, "run", 0, str(error) or "interrupted", "error")
-            _write(suite, path)
+            _write_error(str(error) or "interrupted", path)
         raise

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
 from hifrelay.codegen.boards import find_board
+from hifrelay.codegen.features import FrontEnd
 from hifrelay.codegen.layout import OUTPUTS
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Inputs, Settings
@@ -57,14 +58,18 @@ class Update:
     notes: list[str] = field(default_factory=list)
 
 
+def _front_end(model: Model) -> FrontEnd:
+    if model.front_end is None:
+        raise InputError("this model was trained on a feature table, so it has no currents to monitor")
+    return model.front_end
+
+
 class Monitor:
     """Never enters test mode. A record is released on the device only after it is safe in `folder`."""
 
     def __init__(self, device: Device, description: str, folder: Path) -> None:
-        if device.model.front_end is None:
-            raise InputError("this model was trained on a feature table, so it has no currents to monitor")
         self.description = description
-        self._device, self._folder, self._rate_hz = device, folder, device.model.front_end.rate_hz
+        self._device, self._folder, self._rate_hz = device, folder, _front_end(device.model).rate_hz
         self._next_event = self._uptime_ms = 0
 
     def watch(self, seconds: float = math.inf) -> Iterator[Update]:
@@ -81,9 +86,8 @@ class Monitor:
         if status.uptime_ms < self._uptime_ms or status.events_logged < self._next_event:
             self._device.shake_hands()
             self._next_event = 0
-            notes.append(
-                "the device restarted" + " after a watchdog reset" * self._device.identity.watchdog_reset
-            )
+            cause = " after a watchdog reset" if self._device.identity.watchdog_reset else ""
+            notes.append(f"the device restarted{cause}")
         self._uptime_ms = status.uptime_ms
         update = Update(self._reading(status), notes=notes)
         try:
@@ -133,12 +137,12 @@ class Monitor:
         )
 
 
-def adc_codes(recording: Recording, model: Model, board: str) -> NDArray[np.uint16]:
+def _adc_codes(recording: Recording, model: Model, board: str) -> NDArray[np.uint16]:
     """What the board's 12-bit ADC would read, with the model's own range and a bias of half scale."""
-    inputs = Inputs(full_scale_a=model.front_end.full_scale_a if model.front_end else None)
-    frames = prepare(recording, model, Settings(inputs=inputs)).frames
+    front_end = _front_end(model)
+    frames = prepare(recording, model, Settings(inputs=Inputs(full_scale_a=front_end.full_scale_a))).frames
     codes = np.full((len(frames), find_board(board).adc_inputs), 2048, np.uint16)
-    for channel, role in enumerate(model.front_end.channels if model.front_end else ()):
+    for channel, role in enumerate(front_end.channels):
         if role in BOARD_INPUTS[: codes.shape[1]]:
             codes[:, BOARD_INPUTS.index(role)] = np.minimum(np.rint(frames[:, channel] / 16) + 2048, 4095)
     return codes
@@ -149,8 +153,9 @@ def open_monitor(
     model: Model, board: str | None, port: str | None, folder: Path, play: Recording | None = None
 ) -> Iterator[Monitor]:
     """`play` is looped into an emulated board's ADC."""
+    _front_end(model)  # before an image is built for nothing
     if play and (port or not board):
         raise InputError("--play feeds an emulator: give --board, and no --port")
-    codes = adc_codes(play, model, board) if play and board else None
+    codes = _adc_codes(play, model, board) if play and board else None
     with open_device(model, board, port, adc_codes=codes) as target:
         yield Monitor(target.device, target.description, folder)

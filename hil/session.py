@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from hifrelay.base.errors import CheckError, InputError
 from hifrelay.codegen.model import Model
 from hifrelay.codegen.settings import Settings
 from hifrelay.hil.case import save_case
@@ -40,5 +41,9 @@ def run_session(
             comparison = compare(model, data, targets, settings, limit)
     if junit:
         write_junit(comparison, junit)
-    saved = save_case(*comparison.first_mismatch, model, case_dir) if comparison.first_mismatch else None
-    return comparison, saved
+    if not comparison.first_mismatch:
+        return comparison, None
+    try:
+        return comparison, save_case(*comparison.first_mismatch, model, case_dir)
+    except (InputError, OSError) as error:
+        raise CheckError(f"{comparison.failure}; the case could not be saved: {error}") from None

@@ -18,14 +18,8 @@ def _command(image: Path, serial_fd: int) -> list[str]:
         *("-icount", "shift=3"),
         # The multiplexer's buffer spares a hand-over between threads for each byte, which makes input five
         # times quicker. Its escape character is set to one that no byte equals.
-        *(
-            "-add-fd",
-            f"fd={serial_fd},set=1",
-            "-chardev",
-            "pipe,id=link,path=/dev/fdset/1,mux=on",
-            "-echr",
-            "256",
-        ),
+        *("-add-fd", f"fd={serial_fd},set=1"),
+        *("-chardev", "pipe,id=link,path=/dev/fdset/1,mux=on", "-echr", "256"),
         *("-serial", "null", "-serial", "chardev:link"),
     ]
 

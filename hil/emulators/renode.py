@@ -51,18 +51,10 @@ def _running(image: Image, folder: Path, crystal_hz: int, *commands: str) -> Ite
     shutil.copyfile(image.bin, folder / "image.bin")
     (folder / "run.resc").write_text("\n".join([_SET_UP, f"crystal Hertz {crystal_hz}", *commands, ""]))
     # The console reads from a pipe; without it Renode would listen on the network.
-    command = [
-        RENODE.require(),
-        "--disable-gui",
-        "--console",
-        "--plain",
-        "--config",
-        "renode.config",
-        "run.resc",
-    ]
-    with guarded(
-        command, folder, environment={**_conda_environment(command[0]), "TMPDIR": str(folder)}
-    ) as child:
+    options = ("--disable-gui", "--console", "--plain", "--config", "renode.config")
+    program = RENODE.require()
+    environment = {**_conda_environment(program), "TMPDIR": str(folder)}
+    with guarded([program, *options, "run.resc"], folder, environment=environment) as child:
         yield child
 
 

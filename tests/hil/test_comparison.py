@@ -13,7 +13,7 @@ from hifrelay.hil.case import load_case, save_case
 from hifrelay.hil.comparison import compare
 from hifrelay.hil.difference import Difference, find_difference
 from hifrelay.hil.firmware import application_sources
-from hifrelay.hil.junit import errors_as_junit
+from hifrelay.hil.junit import errors_as_junit, write_junit
 from hifrelay.hil.target import HostTarget, open_target
 from hifrelay.host.recording import Record, Truth
 from hifrelay.host.relay import Relay
@@ -83,6 +83,10 @@ def test_one_altered_threshold_is_caught_and_its_case_replays(hil, start_device,
         summary["first_mismatch"]["frame"],
     )
     assert hil(summary["case"], start_device().url)[0].status == 0
+
+    unsaved = hil(summary["case"], url, "--case-dir", listing)[0]
+    assert unsaved.status == 1
+    assert re.search("on the device.*; the case could not be saved", unsaved.err)
 
 
 def test_one_altered_tap_is_caught_by_comparison_and_by_the_self_test(
@@ -185,5 +189,13 @@ def test_the_plugin_is_light_to_import():
 def test_ctrl_c_leaves_no_earlier_pass_in_the_junit_file(tmp_path):
     (tmp_path / "hil.xml").write_text("an earlier pass")
     with pytest.raises(KeyboardInterrupt), errors_as_junit(tmp_path / "hil.xml"):
+        assert "did not finish" in (tmp_path / "hil.xml").read_text()
         raise KeyboardInterrupt
     assert '<error message="interrupted"' in (tmp_path / "hil.xml").read_text()
+
+
+def test_any_record_name_stays_text_in_the_junit_file(model, tmp_path):
+    records = [Record(feeder(0.05, name='<a b="&">]]>é\x00\n\ufffe\udc80'), Truth("normal"))]
+    write_junit(compare(model, records, [HostTarget(model)]), tmp_path / "hil.xml")
+    name = ElementTree.parse(tmp_path / "hil.xml").getroot()[0][1].get("name")
+    assert name == '1 <a b="&">]]>é' + "\N{REPLACEMENT CHARACTER}" * 4

@@ -10,11 +10,12 @@ from hifrelay.hil import tools
 from hifrelay.hil.comparison import compare
 from hifrelay.hil.emulators import launch
 from hifrelay.hil.firmware import application_sources
-from hifrelay.hil.target import open_target, open_targets
+from hifrelay.hil.target import open_device, open_target, open_targets
 from hifrelay.host.recording import Record, Truth
+from hifrelay.host.stimulus import prepare
 from hifrelay.host.writing import write_csv
 from tests.firmware.bench_rig import needs
-from tests.hil.rig import feeder, rule_model
+from tests.hil.rig import feeder, rule_model, wait_for
 
 pytestmark = [needs(tools.NODE), needs(tools.QEMU)]
 
@@ -46,3 +47,11 @@ def test_monitor_saves_a_fault_played_into_the_emulated_adc(cli, model_file, tmp
     seen = cli("monitor", "--board", "pico", *options, "--json").json
     assert "trip" in seen["outputs"] and seen["faults"] == []
     assert np.std(comtrade.load(seen["records"][0]).analog[1]) == pytest.approx(100, rel=0.02)
+
+
+@pytest.mark.slow
+def test_the_watchdog_restarts_a_pico_that_is_told_to_hang(model):
+    with open_device(model, "pico", None) as target:
+        assert not target.device.identity.watchdog_reset
+        target.device.force_hang(prepare(feeder(0.01), model))
+        assert wait_for(lambda: target.device.link.identify().watchdog_reset)

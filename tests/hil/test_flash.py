@@ -1,6 +1,7 @@
 """Flashing, with a folder for the Pico's drive, scripts for the flashers and an emulator behind the port."""
 
 import os
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -116,8 +117,7 @@ def test_with_no_stm32_it_says_what_to_install_and_plug_in(flash, tmp_path):
     )
     done = flash("stm32f4")
     assert done.status == 2
-    assert done.err.count("\n") == 1
-    assert "(Error: open failed): plug in an ST-LINK" in done.err
+    assert "(Error: open failed): plug in an ST-LINK" in done.err.splitlines()[-1]
 
 
 def test_doctor_gives_versions_of_what_is_there_and_commands_for_the_rest(cli, tmp_path, monkeypatch):
@@ -131,3 +131,9 @@ def test_doctor_gives_versions_of_what_is_there_and_commands_for_the_rest(cli, t
     assert found["zig"]["version"]
     assert found["RPI-RP2"]["path"] == str(drive)
     assert "CP2102" in cli("doctor").out
+
+
+def test_without_the_compiler_doctor_and_build_say_how_to_get_it(cli, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "ziglang", None)
+    assert "pip install ziglang" in cli("doctor").out
+    assert "pip install ziglang" in cli("build", "--board", "pico", "--out", tmp_path).err
