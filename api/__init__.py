@@ -1,6 +1,6 @@
 """The Python interface, described in docs/python.md. Bad input raises `InputError`, a `ValueError`."""
 
-from hifrelay.api.signals import detect, labelled, read, replay
+from hifrelay.api.signals import detect, labelled, read, replay, write
 from hifrelay.api.workflow import build, cross_validate, evaluate, generate_c, hil, simulate, train
 from hifrelay.base.errors import CheckError, HifError, InputError, ToolError
 from hifrelay.codegen.model import Model, load_model, save_model
@@ -32,4 +32,5 @@ __all__ = [
     "save_model",
     "simulate",
     "train",
+    "write",
 ]

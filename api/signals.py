@@ -1,9 +1,10 @@
 """From arrays and files to events."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from hifrelay.host.reading import ReadOptions, RecordingFile, open_samples, read
 from hifrelay.host.reading.roles import OTHER_ROLES, ROLES
 from hifrelay.host.recording import PHASE_CURRENTS, PHASE_VOLTAGES, Record, Recording, Truth
 from hifrelay.host.stimulus import required_roles
+from hifrelay.host.writing import write_comtrade, write_csv
 
 Samples = ArrayLike | Mapping[str, ArrayLike] | Recording
 
@@ -84,6 +86,14 @@ def read(
 ) -> Recording:
     """A COMTRADE, CSV, `.mat` or `.npz` file in primary units. The options are those of the commands."""
     return read_recording(path, ReadOptions(channels, rate_hz, line_hz, required=("ia",)))
+
+
+def write(recording: Recording, path: PathName) -> Path:
+    """Save as the plain CSV if `path` ends in `.csv`, or as a COMTRADE pair if in `.cfg`."""
+    writers: dict[str, Callable[[Recording, Path], Path]] = {".csv": write_csv, ".cfg": write_comtrade}
+    if not (writer := writers.get(Path(path).suffix.lower())):
+        raise InputError(f"{path}: name a .csv or .cfg file to write")
+    return writer(recording, Path(path))
 
 
 def replay(

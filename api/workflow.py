@@ -18,6 +18,18 @@ if TYPE_CHECKING:
     from hifrelay.codegen.image import Image
     from hifrelay.hil.comparison import Comparison
     from hifrelay.sim.dataset import DataSet
+    from hifrelay.sim.simulation import Simulation
+
+
+def simulation_for(study: PathName, out: PathName, snr_db: float | None, **changes: Any) -> "Simulation":
+    """A study ready to run, once it is sure that writing `out` harms none of its files."""
+    from hifrelay.sim.simulation import Simulation
+    from hifrelay.sim.study import load_study
+
+    simulation = Simulation(load_study(study, snr_db, **changes))
+    for source in (Path(study), *(site.settings.path for site in simulation.sites)):
+        refuse_overwriting(Path(out), source)
+    return simulation
 
 
 def simulate(
@@ -33,11 +45,8 @@ def simulate(
     """Simulate a built-in study or a TOML file into `out`. `changes` replace further fields of the study."""
     from hifrelay.sim import parallel
     from hifrelay.sim.dataset import DataSet, write_dataset
-    from hifrelay.sim.simulation import Simulation
-    from hifrelay.sim.study import load_study
 
-    refuse_overwriting(Path(out), Path(study))
-    simulation = Simulation(load_study(study, snr_db, per_class=per_class, seed=seed, **changes))
+    simulation = simulation_for(study, out, snr_db, per_class=per_class, seed=seed, **changes)
     write_dataset(Path(out), simulation.study, parallel.simulate(simulation, workers))
     return DataSet(out)
 

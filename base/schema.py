@@ -22,5 +22,5 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: larger than the 1 MiB limit for a TOML file")
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not a UTF-8 TOML file: {error}") from None

@@ -120,6 +120,14 @@ def _calls(inputs: Inputs) -> Iterator[tuple[str, str, Sequence[int], Callable[[
 
     yield "detect", "seconds", SECONDS, lambda size: partial(api.detect, amps(size), RATE_HZ)
     yield "labelled", "seconds", SECONDS, lambda size: partial(api.labelled, amps(size), "normal", RATE_HZ)
+    for suffix in (".cfg", ".csv"):
+        saving = partial(api.write, path=out.with_suffix(suffix))
+        yield (
+            f"write {suffix}",
+            "seconds",
+            SECONDS,
+            partial(_applied, saving, lambda size: api.read(file(size))),
+        )
     for name in ("read", "replay"):
         yield name, "seconds", SECONDS, partial(_applied, getattr(api, name), file)
     yield (
@@ -144,7 +152,7 @@ def _calls(inputs: Inputs) -> Iterator[tuple[str, str, Sequence[int], Callable[[
 
 
 def _applied(
-    function: Callable[..., object], argument: Callable[[int], str], size: int
+    function: Callable[..., object], argument: Callable[[int], object], size: int
 ) -> Callable[[], object]:
     return partial(function, argument(size))
 

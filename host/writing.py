@@ -2,12 +2,10 @@
 
 import math
 import re
-from collections.abc import Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.files import atomic_path
@@ -18,39 +16,23 @@ UNKNOWN_START = datetime(2000, 1, 1)
 
 
 def write_comtrade(
-    recording: Recording,
-    path: Path,
-    *,
-    status: Mapping[str, ArrayLike] | None = None,
-    trigger_s: float = 0.0,
-    start: datetime | None = None,
+    recording: Recording, path: Path, *, trigger_s: float = 0.0, start: datetime | None = None
 ) -> Path:
     """Write a `.cfg` and its `.dat`, in primary values, and return the `.cfg`.
 
-    `status` gives on/off channels, one value a sample. `start` is the time of the first sample.
+    `start` is the time of the first sample.
     """
     stem = path.stem if path.suffix.lower() in (".cfg", ".dat") else path.name
     suffixes = (".CFG", ".DAT") if path.suffix in (".CFG", ".DAT") else (".cfg", ".dat")
     header_path, data_path = (path.with_name(stem + suffix) for suffix in suffixes)
-    flags = {name: np.asarray(values, bool) for name, values in (status or {}).items()}
-    _check_lengths(recording, path, flags)
+    _check_lengths(recording, path)
     # Timestamps have 32 bits, so beyond 71 minutes they count in larger units.
     multiplier = max(math.ceil(recording.duration_s * 1e6 / 0xFFFFFFFE), 1)
-    words = -(-len(flags) // 16)
-    row = np.dtype(
-        [
-            ("number", "<u4"),
-            ("stamp", "<u4"),
-            ("values", "<f4", (len(recording.channels),)),
-            ("status", "<u2", (words,)),
-        ]
-    )
+    row = np.dtype([("number", "<u4"), ("stamp", "<u4"), ("values", "<f4", (len(recording.channels),))])
 
     # The header is put in place last, so it never describes samples that are not there yet.
     with atomic_path(header_path) as header, atomic_path(data_path) as data, data.open("wb") as file:
-        header.write_bytes(
-            _header(recording, list(flags), start or UNKNOWN_START, trigger_s, multiplier).encode()
-        )
+        header.write_bytes(_header(recording, start or UNKNOWN_START, trigger_s, multiplier).encode())
         for first in range(0, recording.samples, BLOCK_ROWS):
             span = slice(first, min(first + BLOCK_ROWS, recording.samples))
             numbers = np.arange(span.start, span.stop)
@@ -59,15 +41,13 @@ def write_comtrade(
             rows["stamp"] = np.round(numbers * (1e6 / multiplier / recording.rate_hz))
             for index, values in enumerate(recording.channels.values()):
                 rows["values"][:, index] = values[span]
-            for index, bits in enumerate(flags.values()):
-                rows["status"][:, index // 16] |= bits[span].astype(np.uint16) << index % 16
             rows.tofile(file)
     return header_path
 
 
 def write_csv(recording: Recording, path: Path) -> Path:
     """Write `time,ia,ib,ic,...` in seconds, amps and volts."""
-    _check_lengths(recording, path, {})
+    _check_lengths(recording, path)
     line = ",".join(["%.9f", *["%.9g"] * len(recording.channels)]) + "\n"
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.write(",".join(["time", *map(_field, recording.channels)]) + "\n")
@@ -78,8 +58,8 @@ def write_csv(recording: Recording, path: Path) -> Path:
     return path
 
 
-def _check_lengths(recording: Recording, path: Path, flags: Mapping[str, np.ndarray]) -> None:
-    for name, values in (*recording.channels.items(), *flags.items()):
+def _check_lengths(recording: Recording, path: Path) -> None:
+    for name, values in recording.channels.items():
         if np.shape(values) != (recording.samples,) or not recording.samples:
             raise InputError(f"{path}: {name}: every channel needs the same number of samples, at least one")
 
@@ -89,17 +69,14 @@ def _field(text: str) -> str:
     return re.sub(r'[,"\s\x00-\x1f]+', " ", text).lstrip("=+-@ ").rstrip()[:64]
 
 
-def _header(
-    recording: Recording, flags: list[str], start: datetime, trigger_s: float, multiplier: int
-) -> str:
+def _header(recording: Recording, start: datetime, trigger_s: float, multiplier: int) -> str:
     analogs = len(recording.channels)
-    lines = [f"{_field(recording.name)},hifrelay,2013", f"{analogs + len(flags)},{analogs}A,{len(flags)}D"]
+    lines = [f"{_field(recording.name)},hifrelay,2013", f"{analogs},{analogs}A,0D"]
     for number, (role, values) in enumerate(recording.channels.items(), 1):
         known = re.fullmatch(r"([iv])([abcn])\d?", role)
         unit, phase = ({"i": "A", "v": "V"}[known[1]], known[2].upper()) if known else ("none", "")
         peak = max(math.ceil(np.abs(values).max(initial=0, where=np.isfinite(values))), 1)
         lines.append(f"{number},{_field(role)},{phase},,{unit},1,0,0,{-peak},{peak},1,1,P")
-    lines += [f"{number},{_field(name)},,,0" for number, name in enumerate(flags, 1)]
     lines += [f"{recording.line_hz:.12g}", "1", f"{recording.rate_hz:.12g},{recording.samples}"]
     lines += [f"{moment:%d/%m/%Y,%H:%M:%S.%f}" for moment in (start, start + timedelta(seconds=trigger_s))]
     minutes = round((start.utcoffset() or timedelta()).total_seconds() / 60)

@@ -79,7 +79,9 @@ def _print_screen_rule(rule: "ScreenRule") -> None:
 
 def _print_features(features: list[dict[str, Any]]) -> None:
     rows = ((each["name"], f"{each['share']:.1%}", each["unit"], each["description"]) for each in features)
-    print_table(("name", "use", "unit", "meaning"), rows, "Features, with their share of its tests or weights")
+    print_table(
+        ("name", "use", "unit", "meaning"), rows, "Features, with their share of its tests or weights"
+    )
 
 
 def _print_outline(whole: "Outline") -> None:

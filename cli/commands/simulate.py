@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from hifrelay.base.files import refuse_overwriting
 from hifrelay.cli import options, output
 
 NAMES = "classes, event kinds, arc models or surfaces, separated by commas"
@@ -47,26 +46,21 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Simulate a study's faults and healthy events, and save them as a data set."""
+    from hifrelay.api.workflow import simulation_for
     from hifrelay.sim.dataset import DataSet, write_dataset
     from hifrelay.sim.export import check_export_folder, export_comtrade
     from hifrelay.sim.parallel import simulate
-    from hifrelay.sim.simulation import Simulation
-    from hifrelay.sim.study import load_study
 
-    refuse_overwriting(out, Path(study))
-    simulation = Simulation(
-        load_study(
-            study,
-            snr_db,
-            per_class=per_class,
-            seed=seed,
-            split=split,
-            only=_names(only),
-            without=_names(without),
-        )
+    simulation = simulation_for(
+        study,
+        out,
+        snr_db,
+        per_class=per_class,
+        seed=seed,
+        split=split,
+        only=_names(only),
+        without=_names(without),
     )
-    for site in simulation.sites:
-        refuse_overwriting(out, site.settings.path)
     if comtrade:
         check_export_folder(comtrade)
     skipped = {event.kind: event.needs for event in simulation.skipped}

@@ -18,9 +18,8 @@ RECORDING = Recording(CHANNELS, 24000, 60, name="bay 1,\nnorth")
 
 
 def test_the_comtrade_package_reads_what_is_written(tmp_path):
-    status = {f"bit, {n}": np.arange(2400) % (n + 2) == 0 for n in range(18)}
     start = datetime(2024, 3, 25, 12, 0, 1, 500)
-    path = write_comtrade(RECORDING, tmp_path / "a.b", status=status, trigger_s=0.04, start=start)
+    path = write_comtrade(RECORDING, tmp_path / "a.b", trigger_s=0.04, start=start)
     theirs = comtrade.load(str(path))
     assert sorted(file.name for file in tmp_path.iterdir()) == ["a.b.cfg", "a.b.dat"]
     assert (theirs.station_name, theirs.frequency, theirs.start_timestamp) == ("bay 1 north", 60, start)
@@ -28,7 +27,6 @@ def test_the_comtrade_package_reads_what_is_written(tmp_path):
     assert [channel.uu for channel in theirs.cfg.analog_channels] == list("AAAAV")
     assert theirs.trigger_time == pytest.approx(0.04)
     np.testing.assert_array_equal(theirs.analog, list(CHANNELS.values()))
-    np.testing.assert_array_equal(theirs.status, list(status.values()))
     np.testing.assert_allclose(theirs.time, TIMES, atol=1e-7)
 
 
@@ -49,8 +47,8 @@ def test_two_circuits_come_back_for_a_model_that_needs_both(tmp_path):
 def test_a_refused_write_leaves_the_old_files(tmp_path):
     path = write_comtrade(RECORDING, tmp_path / "a.cfg")
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
-    with pytest.raises(InputError, match="trip: every channel needs the same number"):
-        write_comtrade(RECORDING, path, status={"trip": [True]})
+    with pytest.raises(InputError, match="ib: every channel needs the same number"):
+        write_comtrade(Recording(CHANNELS | {"ib": CHANNELS["ib"][:5]}, 24000, 60), path)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
