@@ -21,10 +21,10 @@ Data = Sequence[Record] | FeatureTable
 def open_data(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, label: str | None = None) -> Data:
     """Records are read when they are asked for. `label` names a table's class column."""
     path = Path(path)
-    if is_dataset(path):
-        return DataSet(path)
-    if is_label_list(path):
-        return LabelList(path, options)
+    if is_dataset(path) or is_label_list(path):
+        if label is not None:
+            raise InputError(f"--label: names a column of a feature table, and {path} holds waveforms")
+        return DataSet(path) if is_dataset(path) else LabelList(path, options)
     if is_table(path):
         return read_table(path, label)
     raise InputError(f"{path}: is not a simulated data set, a path,label list, or a CSV or ARFF table")

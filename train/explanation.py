@@ -122,8 +122,10 @@ def explain_file(
 ) -> Explanation:
     """One recording, or with `index` one record of a data set or list, or one row of a feature table."""
     if model.front_end is None:
-        from hifrelay.train.tables import encode_rows, read_table
+        from hifrelay.train.tables import encode_rows, is_table, read_table
 
+        if not is_table(path):
+            raise InputError(f"{path}: is not a CSV or ARFF feature table, and this model reads only those")
         rows = encode_rows(read_table(path, labelled=False), model)
         if index is None and len(rows) > 1:
             raise InputError(f"{path}: has {len(rows)} rows; give it as DATA, with --index N")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
-from hifrelay.codegen.model import Model
+from hifrelay.codegen.model import MAX_CLASSES, Model
 from hifrelay.train.data import Data, features_for, method_for, source_of, truths_of
 from hifrelay.train.feature_use import without_unused_features
 from hifrelay.train.methods import TrainingSet, find_method, fit_method
@@ -39,12 +39,16 @@ class Trainer:
             parse_selection(recipe.select)
         self.data, self.recipe = data, recipe
         labels = {truth.label for truth in truths_of(data)}
-        if len(labels) < 2:
-            raise InputError(f"label: training needs two classes or more, and the data has {len(labels)}")
+        if not 2 <= len(labels) <= MAX_CLASSES:
+            raise InputError(
+                f"label: training needs 2 to {MAX_CLASSES} classes, and the data has {len(labels)}"
+            )
         if not isinstance(data, FeatureTable):
             self.steps = extract_steps(
                 data, features_for(data, recipe.features), recipe.omit, recipe.steps_per_record, recipe.seed
             )
+        elif recipe.features not in ("default", "table"):
+            raise InputError(f"--features {recipe.features}: needs waveforms, and {data.path} is a table")
 
     def rows(self, records: NDArray[np.integer]) -> TrainingSet:
         """The labelled steps of some waveform records."""

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from hifrelay.base.errors import InputError
+from pydantic import ValidationError
+
+from hifrelay.base.errors import InputError, invalid_file
 from hifrelay.base.progress import track
 from hifrelay.codegen.features import FeatureSet, FrontEnd
 from hifrelay.host.recording import Record
@@ -32,15 +34,18 @@ def fit_front_end(records: Sequence[Record], features: FeatureSet) -> FrontEnd:
     available = (in_all or set()) - {"in"} | ({"in"} & set(ranges) if simulated else set())
     channels = features.channels_for(sorted(available))
     voltages = [ranges[role] for role in channels if role.startswith("v")]
-    return FrontEnd(
-        rate_hz=features.rate_hz,
-        line_hz=min(max(max(sorted(set(line_hz)), key=line_hz.count), 45), 65),
-        channels=channels,
-        full_scale_a=max(ranges[role] for role in features.roles if role.startswith("i")),
-        adc_bits=records.settings["sensor"]["adc_bits"] if isinstance(records, DataSet) else 16,
-        residual_full_scale_a=ranges["in"] if "in" in channels else None,
-        full_scale_v=max(voltages, default=None),
-    )
+    try:
+        return FrontEnd(
+            rate_hz=features.rate_hz,
+            line_hz=min(max(max(sorted(set(line_hz)), key=line_hz.count), 45), 65),
+            channels=channels,
+            full_scale_a=max(ranges[role] for role in features.roles if role.startswith("i")),
+            adc_bits=records.settings["sensor"]["adc_bits"] if isinstance(records, DataSet) else 16,
+            residual_full_scale_a=ranges["in"] if "in" in channels else None,
+            full_scale_v=max(voltages, default=None),
+        )
+    except ValidationError as error:
+        raise invalid_file("the range of the recordings (check their units)", error) from None
 
 
 def _round_up(value: float) -> float:

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import ValidationError
 
-from hifrelay.base.errors import InputError
+from hifrelay.base.errors import InputError, invalid_file
 from hifrelay.codegen.classifiers import MISSING, Classifier
 
 DEFAULT_METHOD = "vote"
@@ -140,12 +141,17 @@ def fit_method(method: str, data: TrainingSet, params: Mapping[str, Any]) -> Cla
     """A classifier with a vote for each of `data.class_count` classes, whether or not it has rows."""
     chosen = find_method(method)
     module, function = chosen.target.split(":")
+    asked = f"{method} with {', '.join(params)}" if params else method
     try:
         return getattr(import_module(module), function)(data, **{**chosen.params, **params})
-    except (TypeError, ValueError) as error:  # how Python and scikit-learn refuse a setting
-        if not params or isinstance(error, InputError):
+    except InputError:
+        raise
+    except ValidationError as error:
+        raise invalid_file(asked, error) from None
+    except (TypeError, ValueError) as error:  # how Python and scikit-learn refuse a setting, or the rows
+        if isinstance(error, TypeError) and not params:
             raise
-        raise InputError(f"{method} with {', '.join(params)}: {str(error).splitlines()[0]}") from None
+        raise InputError(f"{asked}: {str(error).splitlines()[0]}") from None
 
 
 def fit_classifier(

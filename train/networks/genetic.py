@@ -12,7 +12,6 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from hifrelay.base.errors import InputError
 from hifrelay.codegen.classifiers import MISSING
 from hifrelay.codegen.classifiers.network import Network
 from hifrelay.train.methods import TrainingSet
@@ -174,11 +173,8 @@ class GeneticNetworkClassifier(ClassifierMixin, BaseEstimator):
 
 def genetic_network(data: TrainingSet, **params: Any) -> Network:
     """The training method. A table's categories enter as their numbers."""
-    try:
-        fitted = GeneticNetworkClassifier(random_state=data.seed).set_params(**params)
-        fitted.fit(data.numbers, data.y, data.sample_weight)
-    except ValueError as error:
-        raise InputError(f"network: {error}") from None
+    fitted = GeneticNetworkClassifier(random_state=data.seed).set_params(**params)
+    fitted.fit(data.numbers, data.y, data.sample_weight)
     hidden, present = fitted.network_.layers
     assert isinstance(present, FloatLayer)
     weights = np.zeros((data.class_count, fitted.hidden))

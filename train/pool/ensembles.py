@@ -82,9 +82,9 @@ _latest: dict[str, Pool] = {}
 
 def shared_pool(data: TrainingSet, pool: Names, search: int) -> Pool:
     """The latest pool is kept, since comparing combiners asks for the same one again and again."""
-    names = (
-        POOLS.get(pool) or tuple(map(str.strip, pool.split(","))) if isinstance(pool, str) else tuple(pool)
-    )
+    if isinstance(pool, str):
+        pool = POOLS.get(pool) or [name.strip() for name in pool.split(",")]
+    names = tuple(pool)
     if not 2 <= len(set(names)) == len(names) <= MAX_POOL:
         raise InputError(f"pool: expected {' or '.join(POOLS)}, or 2 to {MAX_POOL} different methods")
     for name in names:
@@ -128,6 +128,10 @@ def combined(
     data: TrainingSet, form: str, pool: Names = "default", search: int = 0, refit: bool = True, **params: Any
 ) -> Ensemble:
     """With `refit`, the members that go to the device have also learnt from the rows held out."""
+    if form not in (*_STACKS, *SELECTORS):
+        raise InputError(f"form: {form!r} is not a combiner; choose one with --method")
+    if refit not in (True, False):
+        raise InputError(f"refit: expected true or false, not {refit!r}")
     fitted = shared_pool(data, pool, search)
     if form in (*_STACKS, "meta-des"):
         combiners.check_outputs(data.class_count, len(fitted.names))

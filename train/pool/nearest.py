@@ -1,8 +1,11 @@
 """Exact nearest neighbours for many queries at once."""
 
+from functools import partial
+
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
+
+from hifrelay.train.jit import compiled
 
 _BLOCK_SCORES = 1 << 17  # so that a block of scores stays in the cache
 _LANES = 32
@@ -43,7 +46,7 @@ class NearestRows:
         return found
 
 
-@njit(cache=True, inline="always")
+@partial(compiled, inline="always")
 def _bound(scores: np.ndarray, k: int, lowest: np.ndarray) -> np.float32:
     """A score that `k` rows are known to reach: the k-th of the lanes' `lowest`. No loop here branches."""
     lowest[:] = np.inf
@@ -59,7 +62,7 @@ def _bound(scores: np.ndarray, k: int, lowest: np.ndarray) -> np.float32:
     return bound
 
 
-@njit(cache=True, fastmath={"reassoc"})
+@partial(compiled, fastmath={"reassoc"})
 def _measure(
     scores: np.ndarray, slack: np.ndarray, points: np.ndarray, queries: np.ndarray, found: np.ndarray
 ) -> None:

@@ -37,9 +37,9 @@ def knn(
     kept = replace(kept, X=project(kept.X, axes), sample_weight=None)
     estimator = KNeighborsClassifier(min(5, len(kept.y) // 2), weights="distance", algorithm="brute")
     fitted = fit_best("knn", estimator, kept, search, **params)
-    metric = "euclidean" if fitted.metric == "minkowski" else fitted.metric
     return Neighbours(
-        weights=fitted.weights, reference=reference(axes, kept.X, kept.y, fitted.n_neighbors, metric)
+        weights=fitted.weights,
+        reference=reference(axes, kept.X, kept.y, fitted.n_neighbors, fitted.effective_metric_),
     )
 
 

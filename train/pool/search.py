@@ -9,6 +9,7 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler, StratifiedG
 
 from hifrelay.base.errors import InputError
 from hifrelay.base.progress import track
+from hifrelay.codegen.classifiers.trees import MAX_TREES
 from hifrelay.train.methods import TrainingSet
 
 FOLDS = 5
@@ -65,6 +66,13 @@ GRIDS: dict[str, dict[str, list[Any]]] = {
         "part__confidence": _CONFIDENCES,
     },
 }
+# The integer form is worked out from the defaults of these, and with others would decide differently.
+FIXED = {
+    "boosted-trees": {"init", "loss"},
+    "xgboost": {"base_score", "booster", "objective", "num_parallel_tree"},
+    "lightgbm": {"objective"},
+    "catboost": {"loss_function", "grow_policy"},
+}
 
 
 def held_out_folds(data: TrainingSet, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -90,6 +98,10 @@ def tune(name: str, estimator: BaseEstimator, data: TrainingSet, search: int = 0
     known = estimator.get_params().keys() | GRIDS[name].keys()
     if name != "catboost" and (unknown := params.keys() - known):  # CatBoost lists only those already set
         raise ValueError(f"{min(unknown)} is not one of its settings")
+    if fixed := params.keys() & FIXED.get(name, ()):
+        raise ValueError(f"{min(fixed)} cannot be changed, since the device could not follow it")
+    if (params.get("n_estimators") or 0) > MAX_TREES:
+        raise ValueError(f"n_estimators: the limit is {MAX_TREES:,} trees")
     estimator.set_params(**params)
     if not search:
         return estimator

@@ -6,6 +6,7 @@ The defaults are the multiple-classifier paper's, which are DESlib's.
 from collections.abc import Sequence
 from functools import reduce
 from itertools import accumulate
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -60,8 +62,7 @@ class DynamicSelector(ClassifierMixin, BaseEstimator):
 
     def fit_reference(self, points: np.ndarray, labels: np.ndarray, outputs: np.ndarray) -> Self:
         """Learn from class indices and the members' probabilities, [row, member, class], with no pool."""
-        if not isinstance(self.k, int | np.integer) or self.k < 1:
-            raise ValueError(f"k must be a whole number from 1, not {self.k!r}")
+        check_scalar(self.k, "k", Integral, min_val=1)
         self.k_ = min(self.k, len(points))
         self.nearest_ = NearestRows(points)
         self.answers_ = outputs.argmax(axis=2)
@@ -151,6 +152,10 @@ class MCBClassifier(DynamicSelector):
         super().__init__(pool, k=k, random_state=random_state)
         self.similarity = similarity
 
+    def fit_reference(self, points: np.ndarray, labels: np.ndarray, outputs: np.ndarray) -> Self:
+        check_scalar(self.similarity, "similarity", Real, min_val=0, max_val=1)
+        return super().fit_reference(points, labels, outputs)
+
     def _weigh(self, neighbours: np.ndarray, answers: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         same = self.answers_.take(neighbours.T, axis=0) == answers
         alike = np.einsum("nrm->nr", same, dtype=np.int32) / answers.shape[1] > self.similarity
@@ -178,8 +183,7 @@ class METADESClassifier(DynamicSelector):
 
     def fit_reference(self, points: np.ndarray, labels: np.ndarray, outputs: np.ndarray) -> Self:
         super().fit_reference(points, labels, outputs)
-        if not isinstance(self.kp, int | np.integer) or self.kp < 1:
-            raise ValueError(f"kp must be a whole number from 1, not {self.kp!r}")
+        check_scalar(self.kp, "kp", Integral, min_val=1)
         self.k_, self.kp_ = min(self.k, len(points) - 1), min(self.kp, len(points) - 1)
         self.alike_ = NearestRows(self._profiles(outputs))
         self.support_ = tenths(outputs[np.arange(len(labels)), :, labels])

@@ -3,12 +3,13 @@
 from math import log2, sqrt
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
 
+from hifrelay.train.jit import compiled
 from hifrelay.train.rules.counting import EPSILON, Scratch, best_cut, summed, tally, weight_and_bits, x_log_x
 
 
-@njit(cache=True)
+@register_jitable
 def _extra_errors(weight: float, errors: float, confidence: float, z: float) -> float:
     """How far the upper confidence limit of a binomial lies above the errors seen."""
     whole = max(errors, 1.0)
@@ -24,7 +25,7 @@ def _extra_errors(weight: float, errors: float, confidence: float, z: float) -> 
     return flawless + errors * (extra - flawless)
 
 
-@njit(cache=True)
+@compiled
 def leaf_errors(class_weights: np.ndarray, confidence: float, z: float) -> tuple[float, float, float]:
     """A leaf's weight, its errors, and a pessimistic estimate of them. `z` is the normal deviate."""
     weight = most = 0.0
@@ -34,7 +35,7 @@ def leaf_errors(class_weights: np.ndarray, confidence: float, z: float) -> tuple
     return weight, weight - most, weight - most + _extra_errors(weight, weight - most, confidence, z)
 
 
-@njit(cache=True)
+@register_jitable
 def _worth(
     counts: np.ndarray, found: int, unordered: bool, total: float, min_weight: float
 ) -> tuple[float, float, int]:
@@ -62,7 +63,7 @@ def _worth(
     return gain, gain / spread if spread > EPSILON else 0.0, cut
 
 
-@njit(cache=True)
+@compiled
 def best_split(
     codes: np.ndarray,
     levels: np.ndarray,
@@ -98,7 +99,7 @@ def best_split(
     return best, int(worth[best, 2])
 
 
-@njit(cache=True)
+@compiled
 def branches(found: int, levels: int, cut: int, confidence: float, z: float, scratch: Scratch) -> np.ndarray:
     """From the tally of the chosen feature, a line a branch.
 
@@ -125,7 +126,7 @@ def branches(found: int, levels: int, cut: int, confidence: float, z: float, scr
     return lines
 
 
-@njit(cache=True)
+@compiled
 def passing(
     column: np.ndarray,
     levels: int,

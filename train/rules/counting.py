@@ -8,7 +8,9 @@ from math import log2
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
+
+from hifrelay.train.jit import compiled
 
 EPSILON = 1e-9
 # The 64 powers of two leave different remainders by 67.
@@ -34,7 +36,7 @@ class Scratch(NamedTuple):
         )
 
 
-@njit(cache=True)
+@compiled
 def tally(
     column: np.ndarray, levels: int, rows: np.ndarray, y: np.ndarray, weights: np.ndarray, scratch: Scratch
 ) -> int:
@@ -83,12 +85,12 @@ def tally(
     return found
 
 
-@njit(cache=True)
+@register_jitable
 def x_log_x(weight: float) -> float:
     return weight * log2(weight) if weight > EPSILON else 0.0
 
 
-@njit(cache=True)
+@register_jitable
 def weight_and_bits(class_weights: np.ndarray) -> tuple[float, float]:
     """The total weight, and that weight times the entropy of the class."""
     total = bits = 0.0
@@ -98,7 +100,7 @@ def weight_and_bits(class_weights: np.ndarray) -> tuple[float, float]:
     return total, bits + x_log_x(total)
 
 
-@njit(cache=True)
+@register_jitable
 def summed(counts: np.ndarray, start: int, stop: int) -> np.ndarray:
     totals = np.zeros(counts.shape[1])
     for slot in range(start, stop):
@@ -107,7 +109,7 @@ def summed(counts: np.ndarray, start: int, stop: int) -> np.ndarray:
     return totals
 
 
-@njit(cache=True)
+@register_jitable
 def best_cut(counts: np.ndarray, start: int, stop: int, min_side: float) -> tuple[int, float, float, int]:
     """Cut `counts[start:stop]` in two with the least entropy; the lowest cut wins a tie.
 

@@ -3,12 +3,13 @@
 from math import log2
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
 
+from hifrelay.train.jit import compiled
 from hifrelay.train.rules.counting import best_cut, summed, weight_and_bits
 
 
-@njit(cache=True)
+@register_jitable
 def _part(counts: np.ndarray, start: int, stop: int) -> tuple[float, float, int]:
     """Weight, entropy and number of classes."""
     class_weights = summed(counts, start, stop)
@@ -19,7 +20,7 @@ def _part(counts: np.ndarray, start: int, stop: int) -> tuple[float, float, int]
     return weight, bits / weight, classes
 
 
-@njit(cache=True)
+@compiled
 def _accepted_cut(counts: np.ndarray, start: int, stop: int) -> int:
     weight, entropy, classes = _part(counts, start, stop)
     if classes < 2:

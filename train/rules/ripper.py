@@ -7,14 +7,15 @@ A rule is an array with a line a test: feature, first code, last code. A missing
 from math import log2
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
 
+from hifrelay.train.jit import compiled
 from hifrelay.train.rules.counting import EPSILON, Scratch, tally
 
 MAX_TESTS = 128
 
 
-@njit(cache=True)
+@compiled
 def covered(codes: np.ndarray, rule: np.ndarray, rows: np.ndarray) -> np.ndarray:
     kept = np.empty(len(rows), np.uint32)
     count = len(rows)
@@ -28,7 +29,7 @@ def covered(codes: np.ndarray, rule: np.ndarray, rows: np.ndarray) -> np.ndarray
     return kept[:count].copy() if len(rule) else rows
 
 
-@njit(cache=True)
+@compiled
 def hold_out(
     rows: np.ndarray,
     positive: np.ndarray,
@@ -63,7 +64,7 @@ def hold_out(
     return growing, pruning
 
 
-@njit(cache=True)
+@register_jitable
 def _gain(hits: float, weight: float, log_before: float, min_weight: float) -> float:
     """FOIL's information gain, from Laplace-like accuracies."""
     if hits < min_weight - EPSILON:
@@ -71,7 +72,7 @@ def _gain(hits: float, weight: float, log_before: float, min_weight: float) -> f
     return hits * (log2((hits + 1) / (weight + 1)) - log_before)
 
 
-@njit(cache=True)
+@compiled
 def grow(
     codes: np.ndarray,
     levels: np.ndarray,
@@ -132,7 +133,7 @@ def grow(
     return rule[:size].copy()
 
 
-@njit(cache=True)
+@compiled
 def pruned_size(
     codes: np.ndarray,
     rule: np.ndarray,
@@ -159,14 +160,14 @@ def pruned_size(
     return best
 
 
-@njit(cache=True)
+@compiled
 def subset_bits(total: float, chosen: float, rate: float) -> float:
     """The cost of naming `chosen` things of `total`, when each is expected to be chosen at `rate`."""
     rate = min(max(rate, EPSILON), 1 - EPSILON)
     return -chosen * log2(rate) - (total - chosen) * log2(1 - rate)
 
 
-@njit(cache=True)
+@register_jitable
 def _exception_bits(hits: float, cover: float, positives: float, total: float) -> float:
     """The cost of listing a rule set's errors (Quinlan, ICML 1995).
 
@@ -181,7 +182,7 @@ def _exception_bits(hits: float, cover: float, positives: float, total: float) -
     return log2(total + 1) + subset_bits(cover, false_alarms, rates[0]) + subset_bits(rest, misses, rates[1])
 
 
-@njit(cache=True)
+@compiled
 def description_length(
     covers: np.ndarray,
     sizes: np.ndarray,

@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
 
 from hifrelay.codegen.classifiers import sizes
 from hifrelay.codegen.classifiers.votes import VOTE_BITS, VOTE_ONE, to_votes
+from hifrelay.train.jit import compiled
 from hifrelay.train.rules.coding import Coded, Examples
 
 # A test on codes, as the learners find it: feature, first code, last code, share of a row that lacks it.
@@ -37,7 +38,7 @@ def value_tests(data: Coded, tests: list[CodeTest]) -> tuple[ValueTest, ...]:
     )
 
 
-@njit(cache=True)
+@register_jitable
 def _passing(row: np.ndarray, tests: np.ndarray, start: int, stop: int, share: int) -> int:
     for at in range(start, stop):
         value = row[np.uint32(tests[at, 0])]
@@ -48,7 +49,7 @@ def _passing(row: np.ndarray, tests: np.ndarray, start: int, stop: int, share: i
     return share
 
 
-@njit(cache=True)
+@compiled
 def _vote(
     X: np.ndarray, tests: np.ndarray, starts: np.ndarray, leaves: np.ndarray, skipped: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

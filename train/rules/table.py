@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from hifrelay.codegen.classifiers import sizes
+from hifrelay.train.jit import compiled
 from hifrelay.train.rules.base import Member, RuleClassifier
 from hifrelay.train.rules.coding import Coded, Examples, Scale
 from hifrelay.train.rules.counting import EPSILON
@@ -142,7 +142,7 @@ class _Cells:
         return _divide(self.order, self.starts, column.codes, column.scale.levels)
 
 
-@njit(cache=True)
+@compiled
 def _sort(ids: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     order, starts = np.empty(len(ids), np.uint32), np.zeros(count + 2, np.uint32)
     for cell in ids:
@@ -155,7 +155,7 @@ def _sort(ids: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return order, starts[:-1]
 
 
-@njit(cache=True)
+@compiled
 def _divide(order: np.ndarray, starts: np.ndarray, column: np.ndarray, levels: int) -> tuple[np.ndarray, int]:
     ids, latest = np.empty(len(order), np.uint32), np.zeros(levels + 1, np.uint32)
     count = 0
@@ -169,7 +169,7 @@ def _divide(order: np.ndarray, starts: np.ndarray, column: np.ndarray, levels: i
     return ids, count
 
 
-@njit(cache=True)
+@compiled
 def _count(
     ids: np.ndarray, count: int, y: np.ndarray, weights: np.ndarray, classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -180,7 +180,7 @@ def _count(
     return counts, totals
 
 
-@njit(cache=True)
+@compiled
 def _held_out_right(
     ids: np.ndarray,
     counts: np.ndarray,

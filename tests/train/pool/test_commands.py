@@ -47,6 +47,14 @@ def test_a_rule_learner_is_searched_too(cli, table, tmp_path):
         (("--method", "knn", "--set", "metric=cosine"), "metric"),
         (("--method", "majority", "--set", "k=3"), "majority with k"),
         (("--method", "ola", "--pool", "tree,forrest"), "'forrest' is not one of"),
+        (("--method", "ola", "--pool", "tree,screened-vote"), "screened-vote cannot be a member"),
+        (("--method", "ola", "--set", "form=best"), "'best' is not a combiner"),
+        (("--method", "ola", "--set", "refit=no"), "refit: expected true or false"),
+        (("--method", "boosted-trees", "--set", "init=null"), "init cannot be changed"),
+        (("--method", "forest", "--set", "n_estimators=1000000"), "the limit is 4,000 trees"),
+        (("--method", "forest", "--set", "stop_early=maybe"), "stop_early: Input should be a valid boolean"),
+        (("--set", "select=3"), "select is not one of its settings"),
+        (("--features", "paper"), "needs waveforms"),
         (("--set", "seed=3"), "expected KEY=VALUE"),
     ],
 )
@@ -55,6 +63,13 @@ def test_a_bad_setting_gets_one_line(options, message, cli, table, tmp_path):
     assert done.status == 2
     assert message in done.err.splitlines()[-1]
     assert not (tmp_path / "model.json").exists()
+
+
+def test_rows_that_a_learner_refuses_get_one_line(cli, tmp_path):
+    (tmp_path / "rare.csv").write_text("x,label\n1.5,a\n2.5,a\n3.5,a\n9,b\n")
+    done = cli("evaluate", tmp_path / "rare.csv", "--folds", 2, "--method", "logistic")
+    assert done.status == 2
+    assert "logistic: " in done.err.splitlines()[-1]
 
 
 def test_compare_shows_what_noise_does_and_goes_on_past_a_method_that_fails(cli, table, monkeypatch):

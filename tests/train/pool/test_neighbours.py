@@ -44,3 +44,7 @@ def test_an_axis_spreads_its_range_over_a_byte():
 def test_a_rare_class_keeps_a_place_in_the_reference_set():
     X = np.arange(1000)[:, None]
     assert 1 in fit_classifier("knn", X, (X[:, 0] == 500).astype(int), 2, max_rows=10).reference.labels
+
+
+def test_a_minkowski_power_of_one_is_the_manhattan_distance():
+    assert fit_classifier("knn", *blobs(rows=60), 3, p=1).reference.metric == "manhattan"
