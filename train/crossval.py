@@ -55,5 +55,5 @@ def fit_folds(trainer: Trainer, folds: int, repeats: int = 1, method: str | None
 def predict_folds(data: Data, fitted: Sequence[Fitted]) -> Predictions:
     # Threads suffice: the time goes to the compiler and to C.
     jobs = (delayed(predict)(model, data, test) for model, test in fitted)
-    done = Parallel(2, prefer="threads", return_as="generator")(jobs)
+    done = Parallel(-1, prefer="threads", return_as="generator")(jobs)
     return Predictions.joined(list(track(done, "Testing folds", len(fitted))))

@@ -16,6 +16,25 @@ from hifrelay.train.methods import DEFAULT_METHOD
 from hifrelay.train.tables import FeatureTable, encode_rows, is_table, read_table
 
 Data = Sequence[Record] | FeatureTable
+KEPT_BYTES = 256 << 20
+
+
+class _KeptList(LabelList):
+    """Training and scoring go over the records several times, so as many as fit are parsed only once."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        self._kept: dict[int, Record] = {}
+        self._room_bytes = KEPT_BYTES
+
+    def _load(self, index: int) -> Record:
+        if index in self._kept:
+            return self._kept[index]
+        record = super()._load(index)
+        self._room_bytes -= sum(wave.nbytes for wave in record.recording.channels.values())
+        if self._room_bytes >= 0:
+            self._kept[index] = record
+        return record
 
 
 def open_data(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, label: str | None = None) -> Data:
@@ -24,7 +43,7 @@ def open_data(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, label: s
     if is_dataset(path) or is_label_list(path):
         if label is not None:
             raise InputError(f"--label: names a column of a feature table, and {path} holds waveforms")
-        return DataSet(path) if is_dataset(path) else LabelList(path, options)
+        return DataSet(path) if is_dataset(path) else _KeptList(path, options)
     if is_table(path):
         return read_table(path, label)
     raise InputError(f"{path}: is not a simulated data set, a path,label list, or a CSV or ARFF table")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hifrelay.base.errors import InputError
+from hifrelay.base.progress import track
 from hifrelay.codegen.model import MAX_CLASSES, Model
 from hifrelay.train.data import Data, features_for, method_for, source_of, truths_of
 from hifrelay.train.feature_use import without_unused_features
@@ -104,4 +105,5 @@ class Trainer:
 
 def train_model(data: Data, recipe: Recipe | None = None) -> Model:
     trainer = Trainer(data, recipe or Recipe())
-    return trainer.for_device(trainer.fit())
+    (model,) = (trainer.fit(method=method) for method in track([trainer.recipe.method], "Training"))
+    return trainer.for_device(model)

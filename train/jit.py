@@ -13,7 +13,8 @@ from numba import njit
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """Kept beside the source, or in the user's cache if that is read-only, or else only for this run."""
-    dispatcher: Any = njit(no_cfunc_wrapper=True, **options)(function)
+    options["no_cfunc_wrapper"] = True
+    dispatcher: Any = njit(**options)(function)
     with suppress(RuntimeError):  # numba found no folder to write to
         dispatcher.enable_caching()
     return dispatcher

@@ -11,6 +11,7 @@ from hifrelay.host.recording import Record, Truth
 from hifrelay.sim.parallel import simulate
 from hifrelay.sim.simulation import Simulation
 from hifrelay.sim.study import load_study
+from hifrelay.train.feature_use import without_unused_features
 from hifrelay.train.methods import fit_classifier
 from hifrelay.train.steps import KNOWN_ORDER, Steps, class_order, label_steps
 
@@ -86,7 +87,7 @@ def fit_shipped(batches: Sequence[Batch], without_arcs: Sequence[str] = ()) -> M
         "method": METHOD,
         "seed": 0,
     }
-    return model.replace(classifier=classifier, provenance=provenance)
+    return without_unused_features(model.replace(classifier=classifier, provenance=provenance))
 
 
 if __name__ == "__main__":
