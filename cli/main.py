@@ -39,6 +39,11 @@ def show_progress(
     progress.tracker.set(output.progress_bar)
 
 
+def _was_interrupted(error: BaseException | None) -> bool:
+    """Ctrl-C while a numba loop returns its arrays comes out as the cause of a `SystemError`."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__cause__))
+
+
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a channel's name may be outside the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -48,6 +53,10 @@ def main(arguments: list[str] | None = None) -> None:
     except HifError as error:
         output.note(f"error: {error}")
         sys.exit(error.exit_status)
+    except SystemError as error:
+        if not _was_interrupted(error):
+            raise
+        sys.exit(128 + signal.SIGINT)
     except OSError as error:
         output.note(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         sys.exit(2)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from hifrelay.base.jit import compiled
 from hifrelay.sim.circuit import (
     CAPACITOR_CORNER_RAD_S,
     INDUCTOR_CORNER_RAD_S,
@@ -39,7 +39,7 @@ class Nodal:
     series: Array  # ports by paths: where each port's EMF acts
 
 
-@njit(cache=True)
+@compiled
 def _spread(rows: NDArray, columns: NDArray, shapes: NDArray, count: int) -> NDArray:
     """The row and column of every value, for blocks whose rows, columns and values are laid end to end."""
     places, row, column, done = np.empty((2, count), np.int64), 0, 0, 0

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 from pydantic import Field
 
+from hifrelay.base.jit import compiled
 from hifrelay.base.schema import Schema
 from hifrelay.sim.circuit import Array
 from hifrelay.sim.span import Positive, Share, Span, span, within
@@ -38,7 +38,7 @@ class SensorSettings(Schema):
     ct_burden: Positive | None = Field(None, exclude_if=lambda burden: burden is None)
 
 
-@njit(cache=True)
+@compiled
 def saturate(amps: Array, flux: float, knee_a: float, radians_per_step: float) -> float:
     """Take a CT's magnetising current from `amps` in place. Flux is in knees; returns its last value."""
     gain = radians_per_step / (math.sqrt(2) * knee_a)

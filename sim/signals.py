@@ -1,11 +1,12 @@
 """Functions of time that drive devices. Each is drawn once, so it does not depend on how a run is chunked."""
 
 import math
+from functools import partial
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 
+from hifrelay.base.jit import compiled
 from hifrelay.sim.circuit import Array, Phasors, Signal
 
 PERIOD_POINTS = 2048
@@ -29,7 +30,7 @@ def held(values: Array, start_s: float, every_s: float) -> Signal:
     return lambda time_s: values.take(((time_s - start_s) / every_s).astype(np.intp), mode="clip")
 
 
-@njit(cache=True)
+@compiled
 def _correlate(white: Array, keep: float) -> Array:
     for k in range(1, len(white)):
         white[k] = keep * white[k - 1] + math.sqrt(1 - keep * keep) * white[k]
@@ -63,7 +64,7 @@ def period(harmonics: Phasors) -> Array:
     return np.append(wave, wave[0])
 
 
-@njit(cache=True, fastmath=True)
+@partial(compiled, fastmath=True)
 def periodic(table: Array, cycles: Array, shift: float) -> Array:
     """The wave from `period`, at `cycles + shift`."""
     wave = np.empty(len(cycles))

@@ -5,11 +5,13 @@ piecewise-linear characteristic on each port. The loop solves those together wit
 Three-phase machines use power-invariant alpha-beta vectors, whose length is the line-to-line rms voltage.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numba import njit
 
+from hifrelay.base.jit import compiled
 from hifrelay.sim.circuit import Array
 
 # Laws before PRESCRIBED depend on the present voltage; the others need no solving.
@@ -44,10 +46,10 @@ Struct = Any  # one element of a PORT or DEVICE array
 Structs = Any
 _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # Only `advance` may be called from Python: the rest have no entry point, which shortens the first run.
-compiled = njit(no_cpython_wrapper=True, **_OPTIONS)  # type: ignore[call-overload]
+inner = njit(no_cpython_wrapper=True, **_OPTIONS)  # type: ignore[call-overload]
 
 
-@compiled
+@inner
 def _turn(angle: float) -> complex:
     """exp(j angle), to rounding error for the angle of one step."""
     square = angle * angle
@@ -56,12 +58,12 @@ def _turn(angle: float) -> complex:
     )
 
 
-@compiled
+@inner
 def _square(vector: complex) -> float:
     return vector.real * vector.real + vector.imag * vector.imag
 
 
-@compiled
+@inner
 def _half_cycle(device: Struct, port: Struct, value: float) -> float:
     """`value` as it stood at the last voltage zero."""
     if port.sensed * device.polarity <= 0:
@@ -70,13 +72,13 @@ def _half_cycle(device: Struct, port: Struct, value: float) -> float:
     return device.latch
 
 
-@compiled
+@inner
 def _diodes(port: Struct, siemens: float, volts: float, bias: float) -> None:
     port.slope_up = port.slope_down = siemens
     port.up, port.down = volts - bias, -volts - bias
 
 
-@compiled
+@inner
 def _varying_load(device: Struct, port: Struct, resistive: float, lagging: float, step_s: float) -> None:
     """A conductance, and another that is fed through a lag of `time_s`, as a series R-L is."""
     share = step_s / (2 * device.time_s + step_s)
@@ -84,7 +86,7 @@ def _varying_load(device: Struct, port: Struct, resistive: float, lagging: float
     port.slope, port.source = resistive + lagging * share, lagging * device.history
 
 
-@compiled
+@inner
 def _dynamic_arc(device: Struct, port: Struct, earth_siemens: float, arc_v: float, step_s: float) -> None:
     """An arc column in series with the earth. Its conductance g relaxes over `time_s`.
 
@@ -102,7 +104,7 @@ def _dynamic_arc(device: Struct, port: Struct, earth_siemens: float, arc_v: floa
     port.slope = earth_siemens * device.siemens / (earth_siemens + device.siemens)
 
 
-@compiled
+@inner
 def _curve(device: Struct, port: Struct, siemens: float, step_s: float) -> None:
     """A conductance that rises from `leakage` as a power of voltage, levels off past `volts`, and lags."""
     rising = (abs(port.sensed) / device.volts + 1e-9) ** device.exponent
@@ -110,14 +112,14 @@ def _curve(device: Struct, port: Struct, siemens: float, step_s: float) -> None:
     port.slope = siemens * (device.leakage + device.heat)
 
 
-@compiled
+@inner
 def _power_law(device: Struct, port: Struct, siemens: float) -> None:
     """i = g v |v / volts| ^ (exponent - 1), by its tangent at the last voltage."""
     chord = siemens * (abs(port.sensed) / device.volts + 1e-9) ** (device.exponent - 1)
     port.slope, port.source = device.exponent * chord, (1 - device.exponent) * chord * port.sensed
 
 
-@compiled
+@inner
 def _restrike(device: Struct, port: Struct, strike_v: float, arc_v: float, step_s: float) -> None:
     """A gap that breaks down at `strike_v`, then burns through R and L until its current reaches zero."""
     inertia = device.henry / step_s
@@ -130,7 +132,7 @@ def _restrike(device: Struct, port: Struct, strike_v: float, arc_v: float, step_
         device.latch = 1e30  # one strike in a half cycle
 
 
-@compiled
+@inner
 def _gap(device: Struct, port: Struct, strike_v: float, arc_v: float, step_s: float) -> None:
     """On a series port: `ohm` until it breaks down, and then a voltage that falls to `arc_v` as it heats."""
     burning = max(abs(port.sensed) - 2 * strike_v / device.ohm, 0.0)  # leakage heats nothing
@@ -140,7 +142,7 @@ def _gap(device: Struct, port: Struct, strike_v: float, arc_v: float, step_s: fl
     port.up, port.down = hot_v / device.ohm, -hot_v / device.ohm
 
 
-@compiled
+@inner
 def _core(device: Struct, port: Struct, live: float, step_s: float) -> None:
     """A winding that draws nothing below its knee flux, and has its air-core inductance above."""
     device.flux_wb += device.live * step_s * (port.sensed - device.ohm * port.applied)
@@ -149,7 +151,7 @@ def _core(device: Struct, port: Struct, live: float, step_s: float) -> None:
     _diodes(port, siemens, device.knee_wb / step_s, device.flux_wb / step_s)
 
 
-@compiled
+@inner
 def _rectifier(device: Struct, port: Struct, live: float, load_siemens: float, step_s: float) -> None:
     """A single-phase bridge behind R and L, feeding a capacitor and its load."""
     device.link_v += step_s * (abs(port.applied) - load_siemens * device.link_v) / device.farad
@@ -157,7 +159,7 @@ def _rectifier(device: Struct, port: Struct, live: float, load_siemens: float, s
     _diodes(port, live / (device.ohm + inertia), device.link_v, inertia * port.applied)
 
 
-@compiled
+@inner
 def _bridge(device: Struct, ports: Structs, live: float, load_siemens: float, step_s: float) -> None:
     """A six-pulse bridge behind line reactors, on ports ab, bc and ca, feeding a capacitor and its load."""
     ab, bc, ca = ports[device.port], ports[device.port + 1], ports[device.port + 2]
@@ -184,7 +186,7 @@ def _bridge(device: Struct, ports: Structs, live: float, load_siemens: float, st
         port.source = port.slope * (inertia * (amps[phase] - amps[other]) - rails)
 
 
-@compiled
+@inner
 def _motor(device: Struct, alpha: Struct, beta: Struct, live: float, step_s: float) -> None:
     """An induction motor (inverse-gamma model; `vector` is the rotor flux) that drives a fan."""
     amps, flux = complex(alpha.applied, beta.applied), device.vector
@@ -197,7 +199,7 @@ def _motor(device: Struct, alpha: Struct, beta: Struct, live: float, step_s: flo
     alpha.source, beta.source = source.real, source.imag
 
 
-@compiled
+@inner
 def _track(device: Struct, sample: complex, step_s: float) -> complex:
     """Follow a vector's positive and negative sequences, with no steady ripple. Returns the error."""
     error = sample - device.positive - device.negative
@@ -207,7 +209,7 @@ def _track(device: Struct, sample: complex, step_s: float) -> complex:
     return error
 
 
-@compiled
+@inner
 def _inverter(device: Struct, volts: complex, watts: float, step_s: float) -> complex:
     """An averaged grid-following inverter: positive-sequence current, limited to `amps`, after a lag."""
     error = _track(device, volts, step_s)
@@ -221,7 +223,7 @@ def _inverter(device: Struct, volts: complex, watts: float, step_s: float) -> co
     return device.vector
 
 
-@compiled
+@inner
 def _generator(device: Struct, amps_in: complex, step_s: float) -> complex:
     """The EMF behind subtransient reactance, with exciter and droop governor. `vector` is the q axis."""
     _track(device, -amps_in, step_s)
@@ -241,7 +243,7 @@ def _generator(device: Struct, amps_in: complex, step_s: float) -> complex:
     return complex(device.eq2, -device.ed2) * device.vector * (device.volts * speed)
 
 
-@compiled
+@inner
 def _apply_law(device: Struct, ports: Structs, signals: Array, n: int, step_s: float) -> None:
     law, row = device.law, device.signal
     port, last = ports[device.port], ports[device.port + device.ports - 1]
@@ -296,7 +298,7 @@ def _dot(matrix: Array, row: int, vector: Array) -> float:
     return total
 
 
-@compiled
+@inner
 def _solve(ports: Structs, solved: int, read: Array, vector: Array, now: int) -> None:
     """Gauss-Seidel over the first `solved` ports, each solved exactly against its own impedance."""
     for k in range(solved):
@@ -321,7 +323,7 @@ def _solve(ports: Structs, solved: int, read: Array, vector: Array, now: int) ->
             break
 
 
-@njit(cache=True, **_OPTIONS)
+@partial(compiled, **_OPTIONS)
 def advance(
     turn: Array,
     drive: Array,

@@ -146,21 +146,12 @@ def fit_method(method: str, data: TrainingSet, params: Mapping[str, Any]) -> Cla
         return getattr(import_module(module), function)(data, **{**chosen.params, **params})
     except InputError:
         raise
-    except SystemError as error:
-        if _was_interrupted(error):
-            raise KeyboardInterrupt from None
-        raise
     except ValidationError as error:
         raise invalid_file(asked, error) from None
     except (TypeError, ValueError) as error:  # how Python and scikit-learn refuse a setting, or the rows
         if isinstance(error, TypeError) and not params:
             raise
         raise InputError(f"{asked}: {str(error).splitlines()[0]}") from None
-
-
-def _was_interrupted(error: BaseException | None) -> bool:
-    """Ctrl-C while a numba loop returns its arrays comes out as the cause of a `SystemError`."""
-    return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__cause__))
 
 
 def fit_classifier(

@@ -6,7 +6,7 @@ import typer
 
 from hifrelay.base.errors import InputError
 from hifrelay.cli import options
-from hifrelay.cli.output import note, print_json, print_table, printable
+from hifrelay.cli.output import note, print_json, print_table, say
 
 if TYPE_CHECKING:
     from hifrelay.train.explanation import Explanation, Listing, Outline, RuleEntry, ScreenRule
@@ -59,10 +59,6 @@ def command(
     return print_json(asdict(found)) if as_json else _print_explanation(found)
 
 
-def _say(line: str = "") -> None:
-    print(printable(line))
-
-
 def _print_rule(rule: "RuleEntry") -> None:
     lines = [f"{'and' if place else ' if'} {condition}" for place, condition in enumerate(rule.when)]
     lines.append(
@@ -70,11 +66,11 @@ def _print_rule(rule: "RuleEntry") -> None:
         f"covers {rule.covered} training rows ({rule.coverage:.1%}), {rule.correct} of them right"
     )
     for place, line in enumerate(lines):
-        _say(f"{'' if place else rule.number:>5}  {' ' if place < len(rule.when) else ''}{line}")
+        say(f"{'' if place else rule.number:>5}  {' ' if place < len(rule.when) else ''}{line}")
 
 
 def _print_screen_rule(rule: "ScreenRule") -> None:
-    _say(f"{rule.number:>5}  odds x {rule.odds:<6.3g} if {' and '.join(rule.when) or 'anything'}")
+    say(f"{rule.number:>5}  odds x {rule.odds:<6.3g} if {' and '.join(rule.when) or 'anything'}")
 
 
 def _print_features(features: list[dict[str, Any]]) -> None:
@@ -85,46 +81,44 @@ def _print_features(features: list[dict[str, Any]]) -> None:
 
 
 def _print_outline(whole: "Outline") -> None:
-    _say(f"Model {whole.hash[:16]}: {', '.join(whole.classes)}")
+    say(f"Model {whole.hash[:16]}: {', '.join(whole.classes)}")
     _print_features(whole.features)
-    for line in ("", *whole.outline):
-        _say(line)
+    say("", *whole.outline)
 
 
 def _print_listing(listing: "Listing") -> None:
-    _say(f"Model {listing.hash[:16]}: {', '.join(listing.classes)}")
-    _say(f"The members' probabilities are averaged. Flash: about {listing.flash_bytes / 1024:.1f} KiB.")
+    say(f"Model {listing.hash[:16]}: {', '.join(listing.classes)}")
+    say(f"The members' probabilities are averaged. Flash: about {listing.flash_bytes / 1024:.1f} KiB.")
     _print_features(listing.features)
     for member in listing.members:
-        _say()
-        _say(f"{member.name}: {len(member.rules)} rules; {_HOW_READ[member.form]}")
+        say()
+        say(f"{member.name}: {len(member.rules)} rules; {_HOW_READ[member.form]}")
         for rule in member.rules:
             _print_rule(rule)
     if listing.screen:
-        _say()
-        _say(f"arc screen: {len(listing.screen)} rules; each that holds changes the odds of an arc.")
-        _say("The screen sets the arc classes' share of the vote, and the members divide each share.")
+        say()
+        say(f"arc screen: {len(listing.screen)} rules; each that holds changes the odds of an arc.")
+        say("The screen sets the arc classes' share of the vote, and the members divide each share.")
         for screen_rule in listing.screen:
             _print_screen_rule(screen_rule)
 
 
 def _print_explanation(found: "Explanation") -> None:
-    _say(f"Verdict: {found.verdict}" + ("" if found.time_s is None else f", from {found.time_s:.4f} s"))
+    say(f"Verdict: {found.verdict}" + ("" if found.time_s is None else f", from {found.time_s:.4f} s"))
     if found.label is not None:
-        _say(f"Labelled: {found.label}")
+        say(f"Labelled: {found.label}")
     for member in found.members:
-        _say()
-        _say(f"{member.name}{', chiefly (a missing value brings in other rules)' if member.shared else ''}:")
+        say()
+        say(f"{member.name}{', chiefly (a missing value brings in other rules)' if member.shared else ''}:")
         _print_rule(member.rule)
         for place, (name, value) in enumerate(member.values.items()):
-            _say(f"{'' if place else 'here':>11} {name} = {value}")
+            say(f"{'' if place else 'here':>11} {name} = {value}")
     if found.reasons:
-        for line in ("", *found.reasons):
-            _say(line)
+        say("", *found.reasons)
         print_table(("feature", "here"), list(found.values.items())[:_MOST_USED], "The most used features")
     if found.screen:
-        _say()
-        _say(f"arc screen, the strongest of {len(found.screen)} rules that held:")
+        say()
+        say(f"arc screen, the strongest of {len(found.screen)} rules that held:")
         for rule in found.screen[:_STRONGEST]:
             _print_screen_rule(rule)
     columns = [*(member.probabilities for member in found.members), found.probabilities]

@@ -60,10 +60,10 @@ _CHANGE = (
     _ratio("distortion_second", "harmonic change of the next phase over the lead's"),
     _ratio("crest_over_noise", "crest of the change's waveform over the noise"),
     _ratio("jitter", "cycle-to-cycle randomness of the change, over the change"),
-    _ratio("jitter_over_wander", "that randomness over its size before the episode"),
+    _ratio("jitter_over_wander", "randomness of the change over its size before the episode"),
     _ratio("flicker", "cycle-to-cycle randomness of the harmonics, over the change"),
-    _ratio("flicker_over_noise", "that randomness over the noise"),
-    _ratio("flicker_second", "that randomness in the next phase over the lead's"),
+    _ratio("flicker_over_noise", "randomness of the harmonics over the noise"),
+    _ratio("flicker_second", "randomness of the next phase's harmonics over the lead's"),
     _signed("residual_peakiness", "peakiness of the residual change"),
     _ratio("residual_even", "even harmonics of the residual change over its fundamental"),
     _ratio("residual_over_noise", "harmonics of the residual change over its noise"),
@@ -73,32 +73,43 @@ _CHANGE = (
 
 _EARTH = (
     log_feature("earth_change", "A", "new current to earth"),
-    _signed("earth_peakiness", "its third harmonic in phase with its crest, over its fundamental"),
-    _signed("earth_skew", "its third harmonic out of phase with its crest, as behind an inductance"),
-    _signed("earth_fifth", "its fifth harmonic in phase with its crest"),
-    _signed("earth_fifth_skew", "its fifth harmonic out of phase with its crest"),
-    _signed("earth_zero_slope", "its slope at zero crossing over a sine's; near 0 where an arc goes out"),
-    _signed("earth_zero_level", "its value where its fundamental crosses zero, over that fundamental"),
-    _ratio("earth_peak_over_noise", "its peaky third harmonic over the noise"),
-    _ratio("earth_peak_over_stray", "its peaky third harmonic over that harmonic's own spread"),
-    _ratio("earth_peak_over_others", "its peaky third harmonic over the other phases' change in the third"),
-    _ratio("earth_asymmetry", "difference between its two crests, over its fundamental"),
-    _ratio("earth_asymmetry_over_noise", "that difference over the noise"),
-    _ratio("earth_asymmetry_over_flicker", "that difference over its own randomness"),
-    _ratio("earth_flicker", "randomness of its even harmonics, over its fundamental"),
-    _ratio("earth_flicker_over_noise", "that randomness over the noise"),
-    _ratio("earth_flicker_second", "that randomness in the other phases over the lead's"),
-    _ratio("earth_stray_over_noise", "spread of its third harmonic over the usual spread"),
-    _ratio("earth_stray_over_flicker", "that spread over the randomness of its even harmonics"),
-    _ratio("earth_jitter_over_flicker", "randomness of its fundamental over that of its harmonics"),
-    _ratio("earth_clarity", "its peaky third harmonic over the most that could hide it"),
-    _ratio("earth_unrest", "the largest of its randomness, spread and asymmetry, over their noise"),
+    _signed(
+        "earth_peakiness", "earth current's third harmonic in phase with its crest, over its fundamental"
+    ),
+    _signed(
+        "earth_skew", "earth current's third harmonic out of phase with its crest, as behind an inductance"
+    ),
+    _signed("earth_fifth", "earth current's fifth harmonic in phase with its crest"),
+    _signed("earth_fifth_skew", "earth current's fifth harmonic out of phase with its crest"),
+    _signed(
+        "earth_zero_slope", "earth current's slope at zero crossing over a sine's; near 0 if an arc goes out"
+    ),
+    _signed("earth_zero_level", "earth current where its fundamental crosses zero, over that fundamental"),
+    _ratio("earth_peak_over_noise", "earth current's peaky third harmonic over the noise"),
+    _ratio("earth_peak_over_stray", "earth current's peaky third harmonic over its own spread"),
+    _ratio(
+        "earth_peak_over_others",
+        "earth current's peaky third harmonic over the other phases' change in the third",
+    ),
+    _ratio("earth_asymmetry", "difference between the earth current's two crests, over its fundamental"),
+    _ratio("earth_asymmetry_over_noise", "difference between the earth current's crests, over the noise"),
+    _ratio(
+        "earth_asymmetry_over_flicker", "difference between the earth current's crests, over its randomness"
+    ),
+    _ratio("earth_flicker", "randomness of the earth current's even harmonics, over its fundamental"),
+    _ratio("earth_flicker_over_noise", "randomness of the earth current's even harmonics, over the noise"),
+    _ratio("earth_flicker_second", "randomness of even harmonics in the other phases over the lead's"),
+    _ratio("earth_stray_over_noise", "spread of the earth current's third harmonic over the usual spread"),
+    _ratio("earth_stray_over_flicker", "earth current's third-harmonic spread over its even randomness"),
+    _ratio("earth_jitter_over_flicker", "randomness of the earth current's fundamental over its harmonics'"),
+    _ratio("earth_clarity", "earth current's peaky third harmonic over the most that could hide it"),
+    _ratio("earth_unrest", "earth current's greatest of randomness, spread and asymmetry, over their noise"),
 )
 
 _SPELL = (
     _cycles("spell_age", "cycles since the spell began"),
     _cycles("spell_strong", "cycles of the spell with over half its peak current change"),
-    _cycles("spell_since_strong", "cycles since the last of those"),
+    _cycles("spell_since_strong", "cycles since the spell last had over half its peak current change"),
     _ratio("spell_peak", "peak current change of the spell over the load"),
     _ratio("spell_ground", "peak residual change of the spell over its peak phase change"),
     _ratio("spell_load", "load now over before the spell"),
@@ -108,7 +119,7 @@ _SPELL = (
 
 _STRIKES = (
     _cycles("strike_count", "recent cycles with a strike: a sharp corner in a current"),
-    _cycles("strike_span", "cycles from the first of those strikes to the last"),
+    _cycles("strike_span", "cycles from the first recent strike to the last"),
     _cycles("strike_since", "cycles since the last strike; 64 if there was none"),
     _ratio("strike_ground", "sharpest recent corner of the residual over that of the phases"),
     _ratio("strike_over_load", "sharpest recent corner over the largest recent load"),
@@ -120,13 +131,13 @@ _JUMP = (
     log_feature("jump", "A", "largest phase change in the steepest recent jump of the currents"),
     Feature(
         name="jump_rise",
-        description="share of that jump made in a tenth of a cycle, which is larger behind less inductance",
+        description="share of the steepest jump made in a tenth of a cycle; larger behind less inductance",
         encoding="log2",
         scale=1 / 64,
     ),
-    _ratio("jump_second", "second-largest phase change of that jump over the largest"),
-    _ratio("jump_third", "smallest phase change of that jump over the largest"),
-    _ratio("jump_ground", "residual change of that jump over the largest phase change"),
+    _ratio("jump_second", "second-largest phase change of the steepest jump over the largest"),
+    _ratio("jump_third", "smallest phase change of the steepest jump over the largest"),
+    _ratio("jump_ground", "residual change of the steepest jump over the largest phase change"),
 )
 
 _CREST_STEP = (
@@ -136,8 +147,8 @@ _CREST_STEP = (
         encoding="log2",
         scale=1 / 64,
     ),
-    log_feature("crest_step", "A", "size of that step, as the matched filter reads it"),
-    _cycles("crest_step_age", "cycles since that step"),
+    log_feature("crest_step", "A", "size of the likeliest step at a voltage crest, by the matched filter"),
+    _cycles("crest_step_age", "cycles since the likeliest step at a voltage crest"),
 )
 
 _CURRENT = _CHANGE + _EARTH + _SPELL + _STRIKES + _JUMP + _CREST_STEP

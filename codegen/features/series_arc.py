@@ -49,9 +49,9 @@ _RATIOS = {
     "size_jitter": "change in the current's growth from cycle to cycle",
     "restrike": "sharpest bend at rest in the change since the last cycle, over the noise",
     "change_peak": "sharpest bend anywhere in the change since the last cycle, over the noise",
-    "flicker_fast": "roughness over 0.08 ms of that change while current flows, over the noise",
-    "flicker": "roughness over 0.32 ms of that change while current flows, over the noise",
-    "flicker_slow": "roughness over 0.96 ms of that change while current flows, over the noise",
+    "flicker_fast": "roughness over 0.08 ms of the change a cycle, while current flows, over the noise",
+    "flicker": "roughness over 0.32 ms of the change a cycle, while current flows, over the noise",
+    "flicker_slow": "roughness over 0.96 ms of the change a cycle, while current flows, over the noise",
     "uneven_strike": "sharpest bend at rest in the difference of the half cycles, over the noise",
     "asymmetry": "roughness of the difference of the half cycles while current flows, over the noise",
 }

@@ -60,12 +60,3 @@ def test_a_lowering_that_changes_a_decision_is_refused(rows, monkeypatch):
 def test_bad_arguments(arguments, message):
     with pytest.raises(InputError, match=message):
         fit_classifier(*arguments)
-
-
-def test_ctrl_c_inside_a_compiled_loop_stays_an_interrupt(rows, monkeypatch):
-    def interrupted(*_):
-        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
-
-    monkeypatch.setattr("hifrelay.train.rules.ripper.description_length", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        fit_classifier("jrip", *rows, 3)

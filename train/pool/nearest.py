@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hifrelay.train.jit import compiled
+from hifrelay.base.jit import compiled
 
 _BLOCK_SCORES = 1 << 17  # so that a block of scores stays in the cache
 _LANES = 32

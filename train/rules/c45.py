@@ -5,7 +5,7 @@ from math import log2, sqrt
 import numpy as np
 from numba.extending import register_jitable
 
-from hifrelay.train.jit import compiled
+from hifrelay.base.jit import compiled
 from hifrelay.train.rules.counting import EPSILON, Scratch, best_cut, summed, tally, weight_and_bits, x_log_x
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from hifrelay.train.jit import compiled
+from hifrelay.base.jit import compiled
 
 EPSILON = 1e-9
 # The 64 powers of two leave different remainders by 67.

@@ -5,7 +5,7 @@ from math import log2
 import numpy as np
 from numba.extending import register_jitable
 
-from hifrelay.train.jit import compiled
+from hifrelay.base.jit import compiled
 from hifrelay.train.rules.counting import best_cut, summed, weight_and_bits
 
 

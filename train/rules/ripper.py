@@ -9,7 +9,7 @@ from math import log2
 import numpy as np
 from numba.extending import register_jitable
 
-from hifrelay.train.jit import compiled
+from hifrelay.base.jit import compiled
 from hifrelay.train.rules.counting import EPSILON, Scratch, tally
 
 MAX_TESTS = 128

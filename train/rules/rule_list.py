@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
+from hifrelay.base.jit import compiled
 from hifrelay.codegen.classifiers import sizes
 from hifrelay.codegen.classifiers.votes import VOTE_BITS, VOTE_ONE, to_votes
-from hifrelay.train.jit import compiled
 from hifrelay.train.rules.coding import Coded, Examples
 
 # A test on codes, as the learners find it: feature, first code, last code, share of a row that lacks it.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hifrelay.base.jit import compiled
 from hifrelay.codegen.classifiers import sizes
-from hifrelay.train.jit import compiled
 from hifrelay.train.rules.base import Member, RuleClassifier
 from hifrelay.train.rules.coding import Coded, Examples, Scale
 from hifrelay.train.rules.counting import EPSILON

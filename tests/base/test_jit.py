@@ -4,7 +4,7 @@ import sys
 import numba
 import pytest
 
-SOURCE = "from hifrelay.train.jit import compiled\n\n@compiled\ndef twice(x):\n    return 2 * x\n"
+SOURCE = "from hifrelay.base.jit import compiled\n\n@compiled\ndef twice(x):\n    return 2 * x\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux takes its cache folder from XDG_CACHE_HOME")
