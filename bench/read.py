@@ -41,7 +41,6 @@ def _replay(path: Path, case: str, duration_s: float) -> Row:
 
 
 def run() -> Iterable[Row]:
-    # Replays go first, while this process is small: a child's peak memory starts from its parent's.
     with tempfile.TemporaryDirectory() as folder:
         path = write_file(Path(folder), "BINARY", LOAD_RATE_HZ, 1, len(NAMES))
         _replay(path, "compile the host twin", 1)

@@ -170,7 +170,6 @@ def main() -> None:
     warnings.filterwarnings("ignore", "samples")
     with tempfile.TemporaryDirectory() as folder:
         inputs = Inputs(Path(folder))
-        # Commands go first, while this process is small.
         for command, unit, sizes in COMMANDS:
             if only in f"hifrelay {command}":
                 rows.append(_command_row(inputs, command, unit, sizes))

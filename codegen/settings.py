@@ -181,7 +181,9 @@ def lower_settings(settings: Settings, front_end: FrontEnd | None) -> np.void:
     }
     config = np.zeros((), SETTINGS_DTYPE)
     for member in SETTINGS:
-        config[member.name] = np.clip(np.rint(values[member.name]), *(member.limits or ()))
+        assert member.limits
+        low, high = member.limits  # np.clip costs several times as much, and this runs for each record
+        config[member.name] = np.minimum(np.maximum(np.rint(values[member.name]), low), high)
     return config[()]  # type: ignore[return-value]
 
 

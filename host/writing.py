@@ -47,14 +47,17 @@ def write_comtrade(
 
 def write_csv(recording: Recording, path: Path) -> Path:
     """Write `time,ia,ib,ic,...` in seconds, amps and volts."""
+    import pyarrow
+    from pyarrow import csv
+
     _check_lengths(recording, path)
-    line = ",".join(["%.9f", *["%.9g"] * len(recording.channels)]) + "\n"
-    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(["time", *map(_field, recording.channels)]) + "\n")
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        file.write((",".join(["time", *map(_field, recording.channels)]) + "\n").encode())
         for first in range(0, recording.samples, BLOCK_ROWS):
             columns = [values[first : first + BLOCK_ROWS] for values in recording.channels.values()]
-            times = (first + np.arange(len(columns[0]))) / recording.rate_hz
-            file.write(line * len(times) % tuple(np.column_stack([times, *columns]).ravel().tolist()))
+            times = np.round((first + np.arange(len(columns[0]))) / recording.rate_hz, 9)
+            table = pyarrow.table([times, *columns], names=["time", *recording.channels])
+            csv.write_csv(table, file, csv.WriteOptions(include_header=False))
     return path
 
 

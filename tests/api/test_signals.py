@@ -99,7 +99,7 @@ def test_labelled_checks_its_onset():
 
 def test_write_goes_by_the_suffix(tmp_path):
     recording = api.labelled(earth_fault(), "lg", 4000).recording
-    assert api.write(recording, tmp_path / "a.CSV").read_text().startswith("time,ia,ib,ic\n0.0")
+    assert api.write(recording, tmp_path / "a.CSV").read_text().startswith("time,ia,ib,ic\n0,")
     assert api.read(api.write(recording, tmp_path / "a.cfg")).samples == 1600
     with pytest.raises(api.InputError, match=r"a\.mat: name a \.csv or \.cfg"):
         api.write(recording, tmp_path / "a.mat")

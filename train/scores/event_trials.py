@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
@@ -35,16 +37,21 @@ class Trial:
 def run_trials(
     model: Model, records: Sequence[Record], settings: Settings, whole_dial: bool = True
 ) -> list[Trial]:
-    relay, trials = Relay(model), []
-    for record in track(records, "Scoring events", len(records)):
+    relay = Relay(model)
+    sensitivities = SENSITIVITIES if whole_dial else (settings.sensitivity,)
+
+    def trial(record: Record) -> Trial:
         stimulus, events = prepare(record.recording, model, settings), {}
-        for sensitivity in SENSITIVITIES if whole_dial else (settings.sensitivity,):
+        for sensitivity in sensitivities:
             decisions = relay.run(replace(stimulus, config=with_sensitivity(stimulus.config, sensitivity)))
             events[sensitivity] = events_of(decisions, stimulus, model, with_rules=False)
         levels = _baseline_levels(decisions[decisions["classified"] > 0], stimulus, record.truth)
         wired = bool(stimulus.config["residual_gain"])
-        trials.append(Trial(record.truth, record.recording.duration_s, wired, events, levels))
-    return trials
+        return Trial(record.truth, record.recording.duration_s, wired, events, levels)
+
+    # Most of the time is in the C, which frees the interpreter for another thread.
+    trials = Parallel(2, backend="threading", return_as="generator")(map(delayed(trial), records))
+    return list(track(trials, "Scoring events", len(records)))
 
 
 def _baseline_levels(steps: NDArray[np.void], stimulus: Stimulus, truth: Truth) -> dict[BaselineForm, float]:
@@ -53,13 +60,13 @@ def _baseline_levels(steps: NDArray[np.void], stimulus: Stimulus, truth: Truth) 
     cycle_s = float(steps["period"][-1]) / 65536 / stimulus.rate_hz if len(steps) else 1.0
     if truth.label == "hif" and truth.onset_s is not None:
         steps = steps[times_s <= truth.onset_s + DETECTION_LIMIT_S]
-    levels = {}
-    for name, field in BASELINE_SIGNALS.items():
-        signal_a = steps[field] * (stimulus.full_scale_a / CURRENT_UNITS_AT_FULL_SCALE)
-        for delay_s in BASELINE_DELAYS_S:
-            cycles = max(1, round(delay_s / cycle_s))
-            for relative in (False, True):
-                level_a = np.abs(signal_a - signal_a[:1]) if relative else signal_a
-                held = sliding_window_view(level_a, cycles).min(axis=1) if len(level_a) >= cycles else [0.0]
-                levels[name, delay_s, relative] = float(np.max(held))
-    return levels
+    signals = np.array([steps[field] for field in BASELINE_SIGNALS.values()])
+    signals_a = signals * (stimulus.full_scale_a / CURRENT_UNITS_AT_FULL_SCALE)
+    forms_a = np.stack([signals_a, np.abs(signals_a - signals_a[:, :1])], axis=1)  # [signal, relative, step]
+    held_a = np.zeros((len(BASELINE_SIGNALS), len(BASELINE_DELAYS_S), 2))
+    for column, delay_s in enumerate(BASELINE_DELAYS_S):
+        if (cycles := max(1, round(delay_s / cycle_s))) <= len(steps):
+            held_a[:, column] = sliding_window_view(forms_a, cycles, axis=2).min(axis=3).max(axis=2)
+    return dict(
+        zip(product(BASELINE_SIGNALS, BASELINE_DELAYS_S, (False, True)), held_a.ravel().tolist(), strict=True)
+    )
