@@ -19,9 +19,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 for module in pkgutil.iter_modules(commands.__path__):
-    app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+    command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+    app.command(module.name, short_help=command.__doc__)(command)  # or the list cuts each summary short
 
 
 def _print_version(asked: bool) -> None:
