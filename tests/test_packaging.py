@@ -80,5 +80,5 @@ def test_a_wheel_does_the_whole_job_twice_at_once_from_one_empty_cache(clone, tm
     racing = [start("hil", "few.hifdata", "--board", "pico", "--emulators", "1") for _ in range(2)]
     for summary in [result(process) for process in racing]:
         assert (summary["records"], summary["mismatches"]) == (8, 0)
-    assert len(list((tmp_path / "cache/images").iterdir())) == 1
-    assert len(list((tmp_path / "cache/rp2040js").iterdir())) == 1
+    for shelf in ("images", "rp2040js"):
+        assert len([path for path in (tmp_path / "cache" / shelf).iterdir() if path.name != "tidied"]) == 1
