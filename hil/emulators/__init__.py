@@ -48,8 +48,9 @@ def launch(board: str, image: Image, adc_codes: NDArray[np.integer] | None = Non
             try:
                 yield emulator
             except HifError:
-                # A dead emulator is the cause of whatever the link then complained of.
-                child.raise_if_failed()
+                # A dead emulator is the cause of whatever the link then complained of. Its port
+                # closes a moment before its exit can be seen.
+                child.raise_if_failed(grace_s=2)
                 raise
 
 

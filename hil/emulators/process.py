@@ -5,7 +5,7 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -25,7 +25,9 @@ class Child:
     def output(self) -> str:
         return os.pread(self.log.fileno(), os.fstat(self.log.fileno()).st_size, 0).decode(errors="replace")
 
-    def raise_if_failed(self) -> None:
+    def raise_if_failed(self, grace_s: float = 0) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(grace_s)
         if status := self.process.poll():
             raise ToolError(f"{self.name} stopped with status {status}: {self.output().strip()[-600:]}")
 
