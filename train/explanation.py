@@ -51,24 +51,27 @@ class ScreenRule:
 
 
 @dataclass(frozen=True)
-class Listing:
-    """A model of rules. `features` are those that it reads, each with its `share` of use."""
+class _Overview:
+    """`features` are those that the model reads, each with its `share` of use."""
 
     hash: str
     classes: list[str]
     features: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Listing(_Overview):
+    """A model of rules."""
+
     members: list[MemberRules]
     flash_bytes: int
     screen: list[ScreenRule]
 
 
 @dataclass(frozen=True)
-class Outline:
+class Outline(_Overview):
     """Any other model. `outline` is a tree's rules, or else the model's form and size."""
 
-    hash: str
-    classes: list[str]
-    features: list[dict[str, Any]]
     outline: list[str]
 
 
