@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from hifrelay.base.errors import CheckError
+from hifrelay.base.files import refuse_overwriting
 from hifrelay.cli import options, output
 
 
@@ -44,6 +45,8 @@ def command(
     from hifrelay.host.reading import ReadOptions
     from hifrelay.train.data import options_for
 
+    if junit:
+        refuse_overwriting(junit, data)
     with errors_as_junit(junit):
         loaded = load_model(model)
         reading = options_for(loaded, ReadOptions(channels, rate, line_hz))

@@ -114,3 +114,9 @@ def test_a_name_cannot_steer_the_terminal(cli, tmp_path):
     path.write_text("time,\x1b[2J\n" + "".join(f"{row / 1000},{row % 7}\n" for row in range(200)))
     done = cli("inspect", path)
     assert "[2J" in done.out and "\x1b" not in done.out + done.err
+
+
+def test_junit_never_replaces_the_data_whatever_its_suffix(refuses, tmp_path):
+    (tmp_path / "labels.xml").write_text("path,label\n")
+    refuses("hil BAD --board pico --junit BAD", "labels.xml")
+    assert (tmp_path / "labels.xml").read_text() == "path,label\n"
